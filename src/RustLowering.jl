@@ -1,0 +1,1 @@
+Base.include(@__MODULE__, joinpath(@__DIR__, "..", "julia", "RustLowering.jl"))

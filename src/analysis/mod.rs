@@ -1,0 +1,4 @@
+//! Analyses read IR and never change it.
+#![forbid(unsafe_code)]
+
+pub mod cfg;

@@ -1,0 +1,4 @@
+//! The C ABI: every exported symbol, and no logic.
+
+mod pipeline;
+mod reply;

@@ -1,0 +1,52 @@
+//! Entry points for the pipeline, called by the Julia package.
+
+use std::ffi::CString;
+
+use jlrs::data::managed::string::StringRet;
+
+use super::reply::{Bytes, reply};
+use crate::pipeline::registry::Registry;
+use crate::pipeline::{self, hook};
+
+/// Installs the JIT hook in the library at the path `codegen`.
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_install_hook(failed: &mut bool, codegen: Bytes<'_>) -> StringRet {
+    reply(failed, || {
+        let path = CString::new(codegen.get()).map_err(|error| error.to_string())?;
+        hook::install(&path).map(|()| String::new())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_opt(failed: &mut bool, ir: Bytes<'_>, passes: Bytes<'_>) -> StringRet {
+    reply(failed, || pipeline::optimize(ir.get(), &passes.text()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_set_enabled(failed: &mut bool, name: Bytes<'_>, enabled: bool) -> StringRet {
+    reply(failed, || Registry::set_enabled(&name.text(), enabled).map(|()| String::new()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_set_verify_each(on: bool) -> bool {
+    pipeline::set_verify_each(on)
+}
+
+/// One line a pass: name, state, runs, changed, nanoseconds and description, separated by tabs.
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_passes(failed: &mut bool) -> StringRet {
+    reply(failed, || {
+        let registry = Registry::snapshot();
+        let lines = registry.entries().map(|(entry, enabled)| {
+            let state = match (entry.steps.is_empty(), enabled) {
+                (true, _) => "stage",
+                (false, true) => "on",
+                (false, false) => "off",
+            };
+            let totals = &entry.statistics;
+            let (runs, changed, time) = (totals.runs(), totals.changed(), totals.time().as_nanos());
+            format!("{}\t{state}\t{runs}\t{changed}\t{time}\t{}\n", entry.name, entry.description)
+        });
+        Ok(lines.collect())
+    })
+}

@@ -1,0 +1,48 @@
+//! Typed views of LLVM IR and of Julia's intrinsics. Nothing else in the crate calls LLVM.
+//!
+//! A view is a copyable handle whose lifetime `'ir` ends with the pass run, or with the
+//! [`OwnedModule`], that it came from. Within that lifetime every handle is *live*: an erased
+//! instruction is only unlinked, and is freed when the run ends. Using one may panic, but reads no
+//! freed memory. Each accessor checks the kind and the index that LLVM would only assert.
+
+/// Calls LLVM on live handles. The caller has checked any kind or index that the call assumes.
+macro_rules! llvm {
+    ($call:expr) => {{
+        // SAFETY: LLVM would read freed memory through a dead handle, and misread one of the
+        // wrong class. Handles are live for `'ir`, and a view's type records its class.
+        #[allow(unused_unsafe)]
+        unsafe {
+            $call
+        }
+    }};
+}
+
+mod analyses;
+mod attributes;
+mod block;
+mod builder;
+mod call;
+mod function;
+mod inst;
+pub mod julia;
+mod module;
+mod pass;
+mod pass_list;
+mod text;
+mod types;
+mod value;
+
+pub use analyses::{Analyses, Dominators, Loop, Loops};
+pub use attributes::{Attribute, Place};
+pub use block::Block;
+pub use builder::Builder;
+pub use call::Call;
+pub use function::Function;
+pub use inkwell::context::Context;
+pub use inkwell::{AtomicOrdering, IntPredicate};
+pub use inst::{Inst, Opcode, Phi};
+pub use module::{Module, OwnedModule};
+pub use pass::{Change, Level, RunnablePass, Unit};
+pub use pass_list::{OwnedPassList, PassList, Vocabulary, editing_run, llvm_versions};
+pub use types::Type;
+pub use value::{Use, Value};

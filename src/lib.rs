@@ -1,0 +1,14 @@
+//! LLVM passes written in Rust for Julia's JIT, and their runtime.
+//!
+//! Imports go one way: `ffi` → [`pipeline`] → [`passes`] → [`analysis`] → [`ir`], and `ffi` →
+//! `runtime`. The passes and the runtime share only [`abi`].
+
+pub mod abi;
+pub mod analysis;
+#[cfg(feature = "julia")]
+mod ffi;
+pub mod ir;
+pub mod passes;
+pub mod pipeline;
+#[cfg(feature = "julia")]
+mod runtime;

@@ -1,0 +1,67 @@
+//! The passes, and what a pass is.
+#![forbid(unsafe_code)]
+
+use crate::ir::{Analyses, Change, Function, Loop, Module};
+
+/// Why a pass refuses its input. A pass returns this only while the IR is still valid.
+pub type Refusal = String;
+
+/// What a run of a pass did.
+pub type Outcome = Result<Change, Refusal>;
+
+/// A pass over a whole module.
+pub trait ModulePass {
+    fn run<'ir>(&mut self, module: Module<'ir>, analyses: &mut Analyses<'ir>) -> Outcome;
+}
+
+/// A pass over each function that has a body.
+pub trait FunctionPass {
+    fn run<'ir>(&mut self, function: Function<'ir>, analyses: &mut Analyses<'ir>) -> Outcome;
+}
+
+/// A pass over each loop, inner loops first. It must keep the dominator tree, the loop forest,
+/// LCSSA form, ScalarEvolution and MemorySSA up to date.
+pub trait LoopPass {
+    fn run<'ir>(&mut self, the_loop: Loop<'ir, 'ir>, analyses: &mut Analyses<'ir>) -> Outcome;
+}
+
+/// A pass of any level.
+pub enum Pass {
+    Module(Box<dyn ModulePass>),
+    Function(Box<dyn FunctionPass>),
+    Loop(Box<dyn LoopPass>),
+}
+
+/// What a pass is made from.
+#[derive(Clone, Copy, Debug)]
+pub struct Setup<'a> {
+    /// The text between the angle brackets of `name<...>`.
+    pub parameters: &'a str,
+    pub destination: Destination,
+}
+
+/// What will become of the module that a pass is given.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Destination {
+    /// The JIT links it into this process.
+    Jit,
+    /// It goes into a package or system image, which other processes load.
+    Image,
+    /// It is only looked at, as with `opt`.
+    Standalone,
+}
+
+impl<'a> Setup<'a> {
+    /// The parameters, which `;` separates.
+    pub fn words(self) -> impl Iterator<Item = &'a str> {
+        self.parameters.split(';').filter(|word| !word.is_empty())
+    }
+
+    /// For a pass that takes no parameters.
+    pub fn plain(self, pass: Pass) -> Result<Pass, Refusal> {
+        match self.words().next() {
+            Some(word) => Err(format!("unknown parameter '{word}': the pass takes none")),
+            None => Ok(pass),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! The runtime side of cancellation. It knows nothing of LLVM.
