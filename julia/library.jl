@@ -11,11 +11,7 @@ struct LoweringError <: Exception
     msg::String
 end
 
-Base.showerror(io::IO, error::LoweringError)::Nothing = print(
-    io,
-    "LoweringError: ",
-    error.msg,
-)
+Base.showerror(io::IO, error::LoweringError)::Nothing = print(io, "LoweringError: ", error.msg)
 
 # Whether the library is loaded. Without it, everything falls back to plain Julia or throws.
 const LOADED = Ref(false)

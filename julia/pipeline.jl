@@ -78,11 +78,7 @@ function passes()::Vector{PassInfo}
     LOADED[] || return PassInfo[]
     return map(split(@native(rl_jl_passes()), '\n'; keepempty = false)) do line
         name, state, runs, changed, nanoseconds, description = split(line, '\t'; limit = 6)
-        totals = PassStats(
-            parse(Int, runs),
-            parse(Int, changed),
-            parse(Int, nanoseconds) / 1.0e9,
-        )
+        totals = PassStats(parse(Int, runs), parse(Int, changed), parse(Int, nanoseconds) / 1.0e9)
         PassInfo(name, Symbol(state), totals, description)
     end
 end

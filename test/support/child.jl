@@ -14,12 +14,8 @@ function run_julia(arguments::Cmd; env = [], limit = 240)
         env...,
     )
     return mktemp() do path, io
-        process = run(
-            pipeline(command; stdin = devnull, stdout = io, stderr = io);
-            wait = false,
-        )
-        timed_out = timedwait(() -> process_exited(process), limit; pollint = 0.02) ===
-            :timed_out
+        process = run(pipeline(command; stdin = devnull, stdout = io, stderr = io); wait = false)
+        timed_out = timedwait(() -> process_exited(process), limit; pollint = 0.02) === :timed_out
         timed_out && kill(process, Base.SIGKILL)
         wait(process)
         (; ok = success(process), output = read(path, String), process.exitcode, timed_out)
