@@ -35,7 +35,7 @@ pub enum Attribute<'a> {
 }
 
 /// Zero if this LLVM has no such attribute.
-fn builtin_kind(name: &str) -> u32 {
+pub(super) fn builtin_kind(name: &str) -> u32 {
     llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
 }
 

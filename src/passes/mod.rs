@@ -1,6 +1,8 @@
 //! The passes, and what a pass is.
 #![forbid(unsafe_code)]
 
+pub mod final_lower_gc;
+
 use crate::ir::{Analyses, Change, Function, Loop, Module};
 
 /// Why a pass refuses its input. A pass returns this only while the IR is still valid.

@@ -19,7 +19,23 @@ fn cancellation() -> Vec<(Entry, bool)> {
 }
 
 fn gc_lowering() -> Vec<(Entry, bool)> {
-    vec![]
+    use super::registry::Position::{Before, Replace};
+    use crate::passes::Pass;
+    use crate::passes::final_lower_gc::{CarryResetSites, FinalLowerGc};
+
+    let carry = Entry::new(
+        "rust-carry-reset-sites",
+        "carries the marks of rust-cancellation across LateLowerGC",
+        |setup| setup.plain(Pass::Function(Box::new(CarryResetSites))),
+    );
+    let lower = Entry::new(
+        "rust-final-lower-gc",
+        "lowers GC frames, allocation, barriers and safepoints, in place of FinalLowerGC",
+        FinalLowerGc::create,
+    )
+    .step(Before, "LateLowerGCPass", "rust-carry-reset-sites")
+    .step(Replace, "FinalLowerGCPass", "rust-final-lower-gc");
+    vec![(carry, false), (lower, true)]
 }
 
 fn llvm_lowering() -> Vec<(Entry, bool)> {

@@ -1,5 +1,6 @@
 # Ordinary code, at types that the system image has not compiled: containers, strings, arrays,
-# closures, exceptions and tasks. It prints a checksum of its results.
+# closures, exceptions and tasks. It prints a checksum of its results. Its argument is the number of
+# element types to try, each of which compiles about 100 modules.
 
 mutable struct Node{T}
     value::T
@@ -63,4 +64,6 @@ function checksum(types)
     return total
 end
 
-println(checksum((Int16, Float32, Rational{Int32})))
+const TYPES = Any[Int16, Float32, Rational{Int32}, UInt16, Int8, Float16, Int128, UInt32]
+
+println(checksum(TYPES[1:parse(Int, get(ARGS, 1, "3"))]))

@@ -1,0 +1,96 @@
+//! `rust-final-lower-gc`: turns the GC intrinsics that LateLowerGC leaves into plain code.
+//!
+//! GC frames become stack slots that are linked into the task's chain, a safepoint becomes a load
+//! from the safepoint page, and allocations and write barriers become calls into Julia's runtime.
+//! The output is the same as FinalLowerGC's, to the name of each value, except at *reset sites*:
+//! allocations and barriers that may run inside a cancellation region. Those call our own entry
+//! points, which close the region while they work.
+
+mod frame;
+mod heap;
+mod reset_sites;
+mod site;
+
+pub use reset_sites::CarryResetSites;
+
+use self::frame::Frames;
+use self::heap::Heap;
+use self::site::{Operation, Site};
+use super::{FunctionPass, Outcome, Pass, Refusal, Setup};
+use crate::ir::{Analyses, AtomicOrdering, Builder, Change, Function, Pools};
+
+/// The pass. With the parameter `reset-sites` it lowers only those, and leaves the rest to
+/// FinalLowerGC.
+pub struct FinalLowerGc {
+    pools: Pools,
+    only_reset_sites: bool,
+}
+
+impl FinalLowerGc {
+    pub fn create(setup: Setup<'_>) -> Result<Pass, Refusal> {
+        if let Some(word) = setup.words().find(|&word| word != "reset-sites") {
+            return Err(format!("unknown parameter '{word}': the only one is 'reset-sites'"));
+        }
+        let pools = Pools::of_running_julia()
+            .ok_or("the pass runs only inside Julia, whose allocator it asks for size classes")?;
+        let only_reset_sites = setup.words().next().is_some();
+        Ok(Pass::Function(Box::new(Self { pools, only_reset_sites })))
+    }
+}
+
+impl FunctionPass for FinalLowerGc {
+    fn run<'ir>(&mut self, function: Function<'ir>, _: &mut Analyses<'ir>) -> Outcome {
+        // A function that cannot reach its task has no frame, and cannot allocate.
+        let Some(pgcstack) = function.pgcstack() else {
+            return Ok(Change::Nothing);
+        };
+        let (mut sites, carriers) = site::survey(function)?;
+        let module = function.module();
+        let heap = Heap::new(module, self.pools);
+        if !self.only_reset_sites {
+            heap.declare_julia_entry_points();
+        } else if carriers.is_empty() && !sites.iter().any(|site| site.is_reset_site) {
+            return Ok(Change::Nothing);
+        } else {
+            sites.retain(|site| site.is_reset_site);
+        }
+        reset_sites::remove_carriers(carriers);
+        let frames = Frames::new(module, pgcstack);
+        for site in sites {
+            lower(site, &frames, &heap);
+        }
+        Ok(Change::Instructions)
+    }
+}
+
+/// Operands are read only now, because lowering an earlier site may have replaced them.
+fn lower<'ir>(site: Site<'ir>, frames: &Frames<'ir>, heap: &Heap<'ir>) {
+    let Site { call, operation, is_reset_site } = site;
+    let at = Builder::before(call.inst());
+    let first = call.operand(0);
+    let result = match operation {
+        Operation::NewFrame { roots } => return frames.create(&at, call, roots),
+        Operation::FrameSlot => Some(frames.slot(&at, first, call.operand(1))),
+        Operation::Allocate => Some(heap.allocate(&at, call, is_reset_site).value()),
+        Operation::QueueRoot => return heap.queue_root(call, is_reset_site),
+        Operation::PushFrame { roots } => {
+            frames.push(&at, first, roots);
+            None
+        }
+        Operation::PopFrame => {
+            frames.pop(&at, first);
+            None
+        }
+        Operation::Safepoint => {
+            at.volatile_load(at.module().size_type(), first, AtomicOrdering::NotAtomic);
+            None
+        }
+    };
+    match result {
+        Some(value) => {
+            value.take_name(call.value());
+            call.replace_with(value);
+        }
+        None => call.erase(),
+    }
+}
