@@ -7,10 +7,15 @@ module RustLowering
 
 using Libdl: Libdl
 
+export CancellationTokenSource, CancellationToken, CancellationRequest, CANCEL_TOKEN
+export cancel!, iscancelled, with_timeout
 public enable!, disable!, status, stats, opt, verify!, LoweringError
+public source_handle
 
 include("library.jl")
 include("pipeline.jl")
+include("tokens.jl")
+include("timeout.jl")
 
 function __init__()::Nothing
     load_library()

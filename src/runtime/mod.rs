@@ -1,1 +1,4 @@
 //! The runtime side of cancellation. It knows nothing of LLVM.
+
+pub mod deadline;
+pub mod source;
