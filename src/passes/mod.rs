@@ -35,11 +35,15 @@ pub enum Pass {
 }
 
 /// What a pass is made from.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Setup<'a> {
     /// The text between the angle brackets of `name<...>`.
     pub parameters: &'a str,
     pub destination: Destination,
+    /// Whether the registered pass of this name is enabled in the JIT.
+    pub is_enabled: &'a dyn Fn(&str) -> bool,
+    /// Whether the IR is verified after each pass, so that a pass should check its own work too.
+    pub verifying: bool,
 }
 
 /// What will become of the module that a pass is given.

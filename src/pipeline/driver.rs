@@ -44,7 +44,10 @@ impl Driver {
             .unwrap_or((text, ""));
         let entry = self.registry.find(name)?.clone();
         let (destination, failure) = (self.destination, self.failure.clone());
-        match (entry.factory)(Setup { parameters, destination }) {
+        let is_enabled =
+            &|name: &str| self.registry.entries().any(|(entry, on)| on && entry.name == name);
+        let verifying = VERIFY_EACH.load(Relaxed);
+        match (entry.factory)(Setup { parameters, destination, is_enabled, verifying }) {
             Ok(pass) => Some(Box::new(Supervised { entry, pass, destination, failure })),
             Err(refusal) => {
                 failure.borrow_mut().get_or_insert(format!("{name}: {refusal}"));
