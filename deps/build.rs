@@ -9,7 +9,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 fn main() {
-    compile_shim();
+    // Clippy links nothing.
+    if !cfg!(clippy) {
+        compile_shim();
+    }
     if env::var_os("CARGO_FEATURE_JULIA").is_some() {
         let julia = PathBuf::from(required("JLRS_JULIA_DIR"));
         write_julia_layout(&julia);

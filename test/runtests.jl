@@ -1,9 +1,12 @@
 # Runs every `test_*.jl` file under this folder, or those whose path contains one of the arguments.
-
-using RustLowering
-using Test
+# Each file has a Julia process of its own and a time limit, and one runs on each core.
 
 include("support/Support.jl")
+
+const SECONDS_A_FILE = 900
+
+# These start first, so that no core is left alone with a long file at the end.
+const SLOW_FIRST = ["setup/test_install", "stress", "pipeline/test_julia_tests", "precompil"]
 
 function test_files(patterns)
     files = String[]
@@ -11,17 +14,42 @@ function test_files(patterns)
         startswith(name, "test_") && endswith(name, ".jl") || continue
         push!(files, relpath(joinpath(folder, name), @__DIR__))
     end
-    return sort!(filter(file -> isempty(patterns) || any(occursin(file), patterns), files))
+    filter!(file -> isempty(patterns) || any(occursin(file), patterns), files)
+    isempty(files) && error("no test file's path contains ", join(repr.(patterns), " or "))
+    rank(file) = something(findfirst(occursin(file), SLOW_FIRST), length(SLOW_FIRST) + 1)
+    return sort!(files; by = file -> (rank(file), file))
 end
 
-RustLowering.verify!(true)
-
-@testset "RustLowering" verbose = true begin
-    @testset "$file" for file in test_files(ARGS)
-        # A module each, so that files cannot see one another's definitions.
-        scope = Module(Symbol(file))
-        Core.eval(scope, :(using RustLowering, Test, Main.Support))
-        Core.eval(scope, :(include(path) = Base.include($scope, path)))
-        Base.include(scope, joinpath(@__DIR__, file))
+# Returns the numbers of passed and failed tests. A crash or a hang counts as a failure.
+function run_file(file)
+    started = time()
+    result, counts = mktemp() do path, _
+        script = joinpath(@__DIR__, "support", "run_file.jl")
+        Support.run_julia(`$script $file $path`; limit = SECONDS_A_FILE), read(path, String)
     end
+    passed, failed = isempty(counts) ? (0, 1) : parse.(Int, split(counts))
+    result.ok || (failed = max(failed, 1))
+    verdict = if result.timed_out
+        "TIMED OUT"
+    elseif isempty(counts) || (!result.ok && result.exitcode != 1)
+        "CRASHED"
+    else
+        failed == 0 ? "ok" : "FAILED"
+    end
+    seconds = round(time() - started; digits = 1)
+    line = "$(rpad(verdict, 10))$(rpad(file, 52))$(lpad(passed, 7)) tests$(lpad(seconds, 8)) s\n"
+    print(result.output, line)
+    flush(stdout)
+    return (; file, passed, failed)
+end
+
+let files = test_files(ARGS)
+    # Once, so that the files do not all wait for the same precompilation.
+    Support.passes_in_child(`-e "using RustLowering, Test; RustLowering.verify!(true)"`) || exit(1)
+    results = asyncmap(run_file, files; ntasks = Int(@ccall jl_effective_threads()::Cint))
+    failures = [result.file for result in results if result.failed > 0]
+    isempty(failures) || println("\nFailures in ", join(failures, ", "))
+    passed, failed = sum(r -> r.passed, results), sum(r -> r.failed, results)
+    println("$passed passed, $failed failed")
+    isempty(failures) || exit(1)
 end

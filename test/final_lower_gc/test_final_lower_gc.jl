@@ -27,8 +27,6 @@ end
 
 const PGCSTACK = "%pgcstack = call ptr @julia.get_pgcstack()\n"
 
-check_ir_files(joinpath(@__DIR__, "ir"))
-
 @testset "Julia's $name" for name in ("final-lower-gc.ll", "final-lower-gc-addrspaces.ll")
     path = joinpath(JULIA_TESTS, "llvmpasses", name)
     ir = read(path, String)

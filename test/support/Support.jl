@@ -10,6 +10,13 @@ export captured_ir, WORKLOAD
 # Julia's own test files, in its installation.
 const JULIA_TESTS = normpath(Sys.BINDIR, Base.DATAROOTDIR, "julia", "test")
 
+# The package's folder, which is a checkout or an installed copy.
+const PACKAGE = dirname(dirname(@__DIR__))
+
+# Tests run LLVM's tools and cargo as the build did, also under `Pkg.test`.
+get!(ENV, "LLVM_CONFIG", joinpath(PACKAGE, "deps", "usr", "llvm-config"))
+get!(ENV, "JLRS_JULIA_DIR", dirname(Sys.BINDIR))
+
 include("capture.jl")
 include("child.jl")
 include("filecheck.jl")

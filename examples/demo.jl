@@ -1,0 +1,27 @@
+# `make demo`: runs two of the examples, each in a Julia of its own.
+
+const JULIA = `$(Base.julia_cmd()) --startup-file=no --project=$(dirname(@__DIR__))`
+
+function show_example(title::String, name::String)::String
+    path = joinpath(@__DIR__, name)
+    printstyled("\n", title, " (examples/", name, ")\n\n"; bold = true)
+    foreach(line -> println("    ", line), eachline(path))
+    println()
+    return path
+end
+
+function show_result(label::String, arguments::Cmd)::Nothing
+    println(rpad(label, 20), readchomp(`$JULIA $arguments`))
+    return nothing
+end
+
+run(`$JULIA -e "using RustLowering; RustLowering.status()"`)
+
+let path = show_example("A hot loop stops on a timeout", "timeout.jl")
+    show_result("with one thread:", `-t1,0 $path`)
+end
+
+let path = show_example("A miscompilation goes away", "shared_exception.jl")
+    show_result("stock Julia:", `$path`)
+    show_result("with RustLowering:", `-e "using RustLowering; include(ARGS[1])" $path`)
+end
