@@ -2,4 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod cfg;
+pub mod escape;
+pub mod handlers;
+pub mod loop_facts;
 pub mod summaries;

@@ -29,7 +29,7 @@ macro_rules! intrinsics {
                 }
             }
 
-            fn named(name: &[u8]) -> Option<Self> {
+            pub(super) fn named(name: &[u8]) -> Option<Self> {
                 $(if name == $name.as_bytes() { return Some(Self::$variant); })*
                 None
             }

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod final_lower_gc;
+pub mod licm;
 
 use crate::ir::{Analyses, Change, Function, Loop, Module};
 

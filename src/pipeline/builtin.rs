@@ -11,7 +11,16 @@ pub(super) fn entries() -> Vec<(Entry, bool)> {
 }
 
 fn loop_optimisation() -> Vec<(Entry, bool)> {
-    vec![]
+    use super::registry::Position::Replace;
+    use crate::passes::licm::Licm;
+
+    let licm = Entry::new(
+        "rust-licm",
+        "moves allocations, preserves and barriers out of loops, in place of JuliaLICM",
+        Licm::create,
+    )
+    .step(Replace, "JuliaLICMPass", "rust-licm");
+    vec![(licm, true)]
 }
 
 fn cancellation() -> Vec<(Entry, bool)> {

@@ -1,0 +1,135 @@
+//! What code motion needs to know about a loop and about the values that enter it.
+
+use rustc_hash::FxHashSet;
+
+use crate::ir::julia::Intrinsic;
+use crate::ir::{Attribute, Block, Call, Dominators, Function, Inst, Loop, Opcode, Place, Value};
+
+/// Whether a collection may run during a call. Other threads' collections wait for such a call too.
+pub fn may_collect(call: Call<'_>) -> bool {
+    match call.julia_intrinsic() {
+        Some(
+            Intrinsic::GcLoaded
+            | Intrinsic::GetPgcstack
+            | Intrinsic::PointerFromObjref
+            | Intrinsic::PreserveBegin
+            | Intrinsic::PreserveEnd
+            | Intrinsic::Typeof
+            | Intrinsic::WriteBarrier,
+        ) => false,
+        Some(_) => true,
+        None => !call.callee().is_some_and(|callee| {
+            callee.is_intrinsic() || callee.is_named("memcmp") || callee.is_named(QUEUE_ROOT)
+        }),
+    }
+}
+
+/// The slow path of a write barrier.
+pub const QUEUE_ROOT: &str = "ijl_gc_queue_root";
+
+/// Whether a collection may run inside the loop, other than in the call `except`.
+pub fn loop_may_collect<'ir>(the_loop: Loop<'_, 'ir>, except: Option<Call<'ir>>) -> bool {
+    let mut calls = the_loop.insts().filter_map(Inst::as_call);
+    calls.any(|call| Some(call) != except && may_collect(call))
+        || may_get_polls(the_loop.header().function())
+}
+
+/// Whether cancellation may put safepoints into the function's loops, later in the pipeline.
+fn may_get_polls(function: Function<'_>) -> bool {
+    function.has_attribute(Place::Function, Attribute::Quoted("rustlowering.cancellation"))
+        || function.calls().filter_map(Call::callee).any(|callee| {
+            callee.is_named(Intrinsic::CancellationPoint.name())
+                || callee.name_starts_with("rustlowering.")
+        })
+}
+
+/// Whether each iteration that goes round again passes through `block`.
+pub fn is_on_every_round<'ir>(
+    block: Block<'ir>,
+    the_loop: Loop<'_, 'ir>,
+    dominators: Dominators<'_, 'ir>,
+) -> bool {
+    the_loop.latches().into_iter().all(|latch| dominators.dominates(block, latch))
+}
+
+/// Whether the first iteration passes through `block` before it can branch out or go round again.
+pub fn is_always_reached<'ir>(
+    block: Block<'ir>,
+    the_loop: Loop<'_, 'ir>,
+    dominators: Dominators<'_, 'ir>,
+) -> bool {
+    let ends_round = |from: &Block<'ir>| {
+        from.successors().any(|to| to == the_loop.header() || !the_loop.contains(to))
+    };
+    the_loop.blocks().into_iter().filter(ends_round).all(|end| dominators.dominates(block, end))
+}
+
+/// What is known of a reference wherever it is available, whatever guards its uses.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Validity {
+    /// It may be undefined, or have been read from an object of another type.
+    Unknown,
+    ObjectOrNull,
+    Object,
+}
+
+pub fn validity(reference: Value<'_>) -> Validity {
+    let mut least = Validity::Object;
+    let mut seen = FxHashSet::from_iter([reference]);
+    let mut pending = vec![reference];
+    while let Some(value) = pending.pop() {
+        let skipped = match value.as_inst().map(Inst::opcode) {
+            Some(Opcode::Phi | Opcode::AddrSpaceCast | Opcode::BitCast) => 0,
+            Some(Opcode::Select) => 1,
+            _ => {
+                least = least.min(validity_of_source(value));
+                continue;
+            }
+        };
+        pending.extend(value.operands().skip(skipped).filter(|&operand| seen.insert(operand)));
+    }
+    least
+}
+
+fn validity_of_source(value: Value<'_>) -> Validity {
+    const NONNULL: Attribute = Attribute::Builtin("nonnull");
+    let is_nonnull = if value.is_undefined() {
+        return Validity::Unknown;
+    } else if value.is_constant() {
+        !value.is_zero()
+    } else if let Some(call) = value.as_inst().and_then(Inst::as_call) {
+        call.promises(Place::Return, NONNULL)
+    } else if let Some(inst) = value.as_inst() {
+        if inst.opcode() != Opcode::Load || may_be_mistyped(inst) {
+            return Validity::Unknown;
+        }
+        inst.has_metadata("nonnull")
+    } else {
+        is_nonnull_parameter(value)
+    };
+    if is_nonnull { Validity::Object } else { Validity::ObjectOrNull }
+}
+
+fn is_nonnull_parameter(parameter: Value<'_>) -> bool {
+    parameter.users().next().is_some_and(|user| {
+        let function = user.function();
+        function.parameters().zip(0..).any(|(candidate, index)| {
+            candidate == parameter
+                && function.has_attribute(Place::Parameter(index), Attribute::Builtin("nonnull"))
+        })
+    })
+}
+
+/// LLVM may lift a load above the test that tells which of several objects it reads from. When it
+/// does, it drops the metadata that promises dereferenceable bytes.
+fn may_be_mistyped(load: Inst<'_>) -> bool {
+    reads_a_merged_object(load)
+        && !load.has_metadata("dereferenceable")
+        && !load.has_metadata("dereferenceable_or_null")
+}
+
+/// Whether a load's object comes from a phi or a select, and so may have one of several types.
+pub fn reads_a_merged_object(load: Inst<'_>) -> bool {
+    let object = load.operand(0).underlying_pointer().as_inst();
+    object.is_some_and(|inst| matches!(inst.opcode(), Opcode::Phi | Opcode::Select))
+}
