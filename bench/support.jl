@@ -96,3 +96,19 @@ function print_ratios(title::AbstractString, rows::Vector)::Nothing
     end
     return print_table(title, ("case", "baseline", "RustLowering", "ratio", "target"), cells)
 end
+
+"""
+    pass_seconds(arguments; env = []) -> Dict{String,Float64}
+
+The wall time that a child Julia spends in each pass of its pipeline, by LLVM's own timers.
+"""
+function pass_seconds(arguments::Cmd; env::Vector = [])::Dict{String, Float64}
+    report = IOBuffer()
+    command = child_julia(arguments; env = [env; "JULIA_LLVM_ARGS" => "-time-passes"])
+    run(pipeline(command; stdout = devnull, stderr = report))
+    totals = Dict{String, Float64}()
+    for row in eachmatch(r"([\d.]+) \( *[\d.]+%\)  (\S+)$"m, String(take!(report)))
+        totals[row[2]] = get(totals, row[2], 0.0) + parse(Float64, row[1])
+    end
+    return totals
+end

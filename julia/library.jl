@@ -53,17 +53,41 @@ function require_library()::Nothing
 end
 
 function load_library()::Nothing
-    INACTIVE_REASON[] = try
+    INACTIVE_REASON[] = reason = @something(open_library(), install_hook(), Some(nothing))
+    reason === nothing || warn_inactive(reason)
+    LOADED[] && Base.get_bool_env("RUSTLOWERING_VERIFY", false) === true && verify!(true)
+    return nothing
+end
+
+const REBUILD = "Run `Pkg.build(\"RustLowering\")`, or `make build` in a checkout"
+
+# This and `install_hook` return the reason for which they failed, or `nothing`.
+function open_library()::Union{Nothing, String}
+    isfile(LIBRARY) || return "its library is not built. $REBUILD"
+    try
         # Global, because emitted code and package images refer to the runtime by symbol.
         Libdl.dlopen(LIBRARY, Libdl.RTLD_NOW | Libdl.RTLD_GLOBAL)
-        LOADED[] = true
+    catch error
+        error isa ErrorException || rethrow()
+        return "$(error.msg). $REBUILD"
+    end
+    mismatch = @ccall LIBRARY.rl_jl_mismatch()::Cstring
+    mismatch == C_NULL || return "$(unsafe_string(mismatch)). $REBUILD"
+    LOADED[] = true
+    return nothing
+end
+
+function install_hook()::Union{Nothing, String}
+    try
         @native rl_jl_install_hook(Libdl.dlpath("libjulia-codegen")::Bytes)
-        nothing
+        return nothing
     catch error
         error isa Union{LoweringError, ErrorException} || rethrow()
-        @warn "RustLowering is inactive, and Julia is unchanged: $(error.msg)"
-        error.msg
+        return error.msg
     end
-    LOADED[] && Base.get_bool_env("RUSTLOWERING_VERIFY", false) === true && verify!(true)
+end
+
+@noinline function warn_inactive(reason::String)::Nothing
+    @warn "RustLowering is inactive, and Julia is unchanged: $reason"
     return nothing
 end

@@ -22,10 +22,11 @@ unsafe extern "C" {
 /// Installs the hook in the loaded library `codegen`, once. After an error nothing has changed.
 pub fn install(codegen: &CStr) -> Result<(), String> {
     static INSTALLED: OnceCell<()> = OnceCell::new();
-    INSTALLED.get_or_try_init(|| check_llvm().and_then(|()| redirect(codegen))).copied()
+    INSTALLED.get_or_try_init(|| redirect(codegen)).copied()
 }
 
-fn check_llvm() -> Result<(), String> {
+/// Whether the running LLVM has the layouts that the shim was compiled for.
+pub fn check_llvm() -> Result<(), String> {
     let [built, running] = ir::llvm_versions();
     if built != running {
         return Err(format!(

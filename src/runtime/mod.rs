@@ -1,4 +1,5 @@
 //! The runtime side of cancellation. It knows nothing of LLVM.
 
 pub mod deadline;
+pub mod layout;
 pub mod source;
