@@ -1,22 +1,90 @@
 //! Julia's allocator pools, and the instructions and attributes that GC lowering emits.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
+use once_cell::sync::Lazy;
 
 use super::builder::UNNAMED;
+use super::text::Text;
 use super::{Builder, Call, Function, Inst, Module, Place, Type, Value};
 
 unsafe extern "C" {
     fn rls_value_take_name(value: LLVMValueRef, from: LLVMValueRef);
-    fn rls_call_adopt_attributes(call: LLVMValueRef, function: LLVMValueRef);
-    fn rls_function_add_attributes(
+    fn rls_function_each_call(
         function: LLVMValueRef,
-        index: u32,
-        attributes: *const LLVMAttributeRef,
-        count: usize,
+        prefix: Text,
+        state: *mut c_void,
+        visit: unsafe extern "C" fn(*mut c_void, LLVMValueRef),
     );
+    fn rls_module_add_function(
+        module: LLVMModuleRef,
+        name: Text,
+        signature: LLVMTypeRef,
+        own: RawPromises,
+        result: RawPromises,
+    ) -> LLVMValueRef;
+    fn rls_call_adopt_attributes(call: LLVMValueRef, result: RawPromises);
+}
+
+/// The attributes that describe an allocator.
+#[derive(Clone, Copy)]
+pub enum Promise {
+    NoUnwind,
+    WillReturn,
+    /// `allockind("alloc")`
+    Allocates,
+    /// `allocsize(index)`
+    SizeIsArgument(u32),
+    /// `memory(argmem: read, inaccessiblemem: readwrite)`
+    ReadsOnlyArguments,
+    /// `memory(argmem: readwrite, inaccessiblemem: readwrite)`
+    AccessesOnlyArguments,
+    NoAlias,
+    NonNull,
+    Aligned(u64),
+    Dereferenceable(u64),
+}
+
+/// The shim's `RlsAttributes::Entry`: LLVM's number for the attribute, and its argument.
+#[repr(C)]
+struct RawPromise(u32, u64);
+
+/// The shim's `RlsAttributes`.
+#[repr(C)]
+struct RawPromises(*const RawPromise, usize);
+
+impl Promise {
+    fn raw(self) -> RawPromise {
+        // LLVM finds a kind by comparing its name with every other.
+        macro_rules! known {
+            ($name:literal, $value:expr) => {{
+                static KIND: Lazy<u32> = Lazy::new(|| super::attributes::builtin_kind($name));
+                RawPromise(*KIND, $value)
+            }};
+        }
+        match self {
+            Self::NoUnwind => known!("nounwind", 0),
+            Self::WillReturn => known!("willreturn", 0),
+            Self::Allocates => known!("allockind", 1),
+            // The low half would name an argument that counts elements.
+            Self::SizeIsArgument(index) => {
+                known!("allocsize", u64::from(index) << 32 | 0xffff_ffff)
+            }
+            Self::ReadsOnlyArguments => known!("memory", 0b11_01),
+            Self::AccessesOnlyArguments => known!("memory", 0b11_11),
+            Self::NoAlias => known!("noalias", 0),
+            Self::NonNull => known!("nonnull", 0),
+            Self::Aligned(bytes) => known!("align", bytes),
+            Self::Dereferenceable(bytes) => known!("dereferenceable", bytes),
+        }
+    }
+}
+
+fn with_raw<T>(promises: &[Promise], call: impl FnOnce(RawPromises) -> T) -> T {
+    let raw: Vec<RawPromise> = promises.iter().map(|promise| promise.raw()).collect();
+    call(RawPromises(raw.as_ptr(), raw.len()))
 }
 
 /// The running Julia's division of small objects into pools by size.
@@ -34,12 +102,12 @@ pub struct Pool {
 impl Pools {
     /// `None` in a process that is not Julia.
     pub fn of_running_julia() -> Option<Self> {
-        static FOUND: once_cell::sync::Lazy<Option<Pools>> = once_cell::sync::Lazy::new(|| {
+        static FOUND: Lazy<Option<Pools>> = Lazy::new(|| {
             // SAFETY: dlsym reads only the terminated name. Julia's function has this signature
             // and only reads constant tables, and a null pointer becomes `None`.
             unsafe {
                 let address = libc::dlsym(libc::RTLD_DEFAULT, c"jl_gc_classify_pools".as_ptr());
-                std::mem::transmute::<*mut libc::c_void, Option<_>>(address).map(Pools)
+                std::mem::transmute::<*mut c_void, Option<_>>(address).map(Pools)
             }
         });
         *FOUND
@@ -58,6 +126,22 @@ impl Pools {
 pub struct AliasTag<'ir>(Value<'ir>);
 
 impl<'ir> Module<'ir> {
+    /// Declares a function that the module does not have yet, with promises about it and its result.
+    pub fn add_function(
+        self,
+        name: &str,
+        signature: Type<'ir>,
+        own: &[Promise],
+        result: &[Promise],
+    ) -> Function<'ir> {
+        assert!(signature.is_function());
+        Function(Value::wrap(with_raw(own, |own| {
+            with_raw(result, |result| {
+                llvm!(rls_module_add_function(self.0, Text::of(name), signature.0, own, result))
+            })
+        })))
+    }
+
     /// The tag of a direct child of the root of Julia's alias classes, such as `jtbaa_gcframe`.
     pub fn julia_alias_tag(self, class: &str) -> AliasTag<'ir> {
         let context = self.context();
@@ -97,32 +181,29 @@ impl<'ir> Inst<'ir> {
     }
 }
 
-impl Function<'_> {
-    /// Adds several of LLVM's attributes, each with its number or zero.
-    pub fn add_integer_attributes(self, place: Place, attributes: &[(&str, u64)]) {
-        let context = self.module().context();
-        let made: Vec<LLVMAttributeRef> = attributes
-            .iter()
-            .map(|&(name, value)| {
-                let kind = super::attributes::builtin_kind(name);
-                assert!(kind != 0, "LLVM has no attribute {name}");
-                llvm!(LLVMCreateEnumAttribute(context, kind, value))
-            })
-            .collect();
-        llvm!(rls_function_add_attributes(self.as_raw(), place.index(), made.as_ptr(), made.len()));
+impl<'ir> Function<'ir> {
+    /// A snapshot, in layout order, of the plain calls to functions named `julia.*`.
+    pub fn julia_calls(self) -> Vec<Call<'ir>> {
+        unsafe extern "C" fn keep(calls: *mut c_void, call: LLVMValueRef) {
+            // SAFETY: `calls` is the vector below, which nothing else uses meanwhile.
+            unsafe { &mut *calls.cast::<Vec<Call<'_>>>() }.push(Call(Inst(Value::wrap(call))));
+        }
+        let mut calls = Vec::with_capacity(32);
+        let state = (&raw mut calls).cast();
+        llvm!(rls_function_each_call(self.as_raw(), Text::of("julia."), state, keep));
+        calls
     }
 }
 
-impl<'ir> Call<'ir> {
-    /// Replaces the attributes of the call site by those of `function`.
-    pub fn adopt_attributes(self, function: Function<'ir>) {
-        assert!(self.signature() == function.signature());
-        llvm!(rls_call_adopt_attributes(self.as_raw(), function.as_raw()));
+impl Call<'_> {
+    /// Gives the call site its callee's attributes, if their types agree, and more for its result.
+    pub fn adopt_attributes(self, result: &[Promise]) {
+        with_raw(result, |result| llvm!(rls_call_adopt_attributes(self.as_raw(), result)));
     }
 
     /// The alignment that the call site gives its result.
     pub fn result_alignment(self) -> Option<u64> {
-        let (index, kind) = (Place::Return.index(), super::attributes::builtin_kind("align"));
+        let (index, kind) = (Place::Return.index(), Promise::Aligned(1).raw().0);
         let found = llvm!(LLVMGetCallSiteEnumAttribute(self.as_raw(), index, kind));
         (!found.is_null()).then(|| llvm!(LLVMGetEnumAttributeValue(found)))
     }

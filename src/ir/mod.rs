@@ -40,7 +40,7 @@ pub use block::Block;
 pub use builder::Builder;
 pub use call::Call;
 pub use function::Function;
-pub use gc::{AliasTag, Pool, Pools};
+pub use gc::{AliasTag, Pool, Pools, Promise};
 pub use inkwell::context::Context;
 pub use inkwell::{AtomicOrdering, IntPredicate};
 pub use inst::{Inst, Opcode, Phi};

@@ -99,7 +99,7 @@ end
         end
         allocators = eachmatch(r"call .* @(rl|ijl)_gc_(small_alloc|big_alloc|alloc_typed)", ours)
         @test [found[1] == "rl" for found in allocators] == choices
-        @test !occursin(r"call .*@ijl_gc_queue_root|julia.reset_region", ours)
+        @test !occursin(r"call .*@ijl_gc_queue_root|reset_region|reset_sites", ours)
         allocations += count(choices)
         barriers += count("call void @rl_gc_queue_root_reset_safe", ours)
     end

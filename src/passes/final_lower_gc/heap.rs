@@ -2,12 +2,7 @@
 
 use crate::abi::symbol;
 use crate::ir::julia::address_space::TRACKED;
-use crate::ir::{Builder, Call, Function, Module, Place, Pools, Type};
-
-/// LLVM's encodings of `memory(argmem: ..., inaccessiblemem: readwrite)` and `allockind("alloc")`.
-const READS_ARGUMENTS: (&str, u64) = ("memory", 0b11_01);
-const WRITES_ARGUMENTS: (&str, u64) = ("memory", 0b11_11);
-const ALLOCATES: (&str, u64) = ("allockind", 1);
+use crate::ir::{Builder, Call, Function, Module, Pools, Promise, Type};
 
 /// A service of the runtime. Julia and our library each have an entry point for it.
 #[derive(Clone, Copy)]
@@ -43,28 +38,19 @@ impl Service {
         }
     }
 
-    /// Which argument of an allocator is a size.
-    fn size_argument(self) -> Option<u64> {
-        match self {
-            Self::QueueRoot => None,
-            Self::SmallAlloc => Some(2),
-            Self::BigAlloc | Self::AllocTyped => Some(1),
-        }
-    }
-
     /// Our entry points promise nothing about their effects: they read and write the region's slot,
     /// and may not return. No store may move across them.
-    fn describe(self, function: Function<'_>, reset_safe: bool) {
-        let effects = |effects: &[(&str, u64)]| {
-            if !reset_safe {
-                function.add_integer_attributes(Place::Function, effects);
-            }
+    fn declare(self, module: Module<'_>, reset_safe: bool) -> Function<'_> {
+        use Promise::*;
+        let allocator =
+            |size| [NoUnwind, WillReturn, Allocates, SizeIsArgument(size), ReadsOnlyArguments];
+        let (effects, result): (&[Promise], &[Promise]) = match self {
+            Self::QueueRoot => (&[AccessesOnlyArguments], &[]),
+            Self::SmallAlloc => (&allocator(2), &[NoAlias, NonNull]),
+            Self::BigAlloc | Self::AllocTyped => (&allocator(1), &[NoAlias, NonNull]),
         };
-        let Some(size) = self.size_argument() else { return effects(&[WRITES_ARGUMENTS]) };
-        // The low half of `allocsize` would name an argument that counts elements.
-        let sized = ("allocsize", size << 32 | u64::from(u32::MAX));
-        effects(&[("nounwind", 0), ("willreturn", 0), ALLOCATES, sized, READS_ARGUMENTS]);
-        function.add_integer_attributes(Place::Return, &[("noalias", 0), ("nonnull", 0)]);
+        let effects = if reset_safe { &[] } else { effects };
+        module.add_function(self.symbol(reset_safe), self.signature(module), effects, result)
     }
 }
 
@@ -88,12 +74,8 @@ impl<'ir> Heap<'ir> {
     }
 
     fn entry_point(&self, service: Service, reset_safe: bool) -> Function<'ir> {
-        let name = service.symbol(reset_safe);
-        self.module.function(name).unwrap_or_else(|| {
-            let function = self.module.declare_function(name, service.signature(self.module));
-            service.describe(function, reset_safe);
-            function
-        })
+        let declared = self.module.function(service.symbol(reset_safe));
+        declared.unwrap_or_else(|| service.declare(self.module, reset_safe))
     }
 
     /// The call that does the work of `julia.gc_alloc_bytes(thread, size, type)`.
@@ -103,13 +85,8 @@ impl<'ir> Heap<'ir> {
         let word_bytes = u64::from(word.int_width().expect("an integer type") / 8);
         let emit = |service: Service, arguments: &[_]| {
             // A ccall may have declared the symbol already, with types of its own.
-            let (callee, signature) =
-                (self.entry_point(service, reset_safe), service.signature(self.module));
-            let call = at.call_as(signature, callee.value(), arguments);
-            if callee.signature() == signature {
-                call.adopt_attributes(callee);
-            }
-            call
+            let callee = self.entry_point(service, reset_safe);
+            at.call_as(service.signature(self.module), callee.value(), arguments)
         };
         let call = match size.as_uint().map(|size| (size, self.pools.for_size(size))) {
             Some((_, Some(pool))) => {
@@ -122,11 +99,10 @@ impl<'ir> Heap<'ir> {
             }
             None => emit(Service::AllocTyped, &[thread, at.resize_unsigned(size, word), ty]),
         };
-        let alignment = site.result_alignment().unwrap_or(1).max(word_bytes);
-        call.add_integer_attribute(Place::Return, "align", alignment);
-        let readable = size.as_uint().unwrap_or(word_bytes);
-        if readable > 0 {
-            call.add_integer_attribute(Place::Return, "dereferenceable", readable);
+        let aligned = Promise::Aligned(site.result_alignment().unwrap_or(1).max(word_bytes));
+        match size.as_uint().unwrap_or(word_bytes) {
+            0 => call.adopt_attributes(&[aligned]),
+            bytes => call.adopt_attributes(&[aligned, Promise::Dereferenceable(bytes)]),
         }
         call
     }

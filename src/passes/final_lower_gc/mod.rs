@@ -44,17 +44,18 @@ impl FunctionPass for FinalLowerGc {
         let Some(pgcstack) = function.pgcstack() else {
             return Ok(Change::Nothing);
         };
-        let (mut sites, carriers) = site::survey(function)?;
+        let mut sites = site::find(function)?;
+        let had_carriers = reset_sites::remove_carriers(function);
         let module = function.module();
         let heap = Heap::new(module, self.pools);
-        if !self.only_reset_sites {
-            heap.declare_julia_entry_points();
-        } else if carriers.is_empty() && !sites.iter().any(|site| site.is_reset_site) {
-            return Ok(Change::Nothing);
-        } else {
+        if self.only_reset_sites {
             sites.retain(|site| site.is_reset_site);
+            if sites.is_empty() && !had_carriers {
+                return Ok(Change::Nothing);
+            }
+        } else {
+            heap.declare_julia_entry_points();
         }
-        reset_sites::remove_carriers(carriers);
         let frames = Frames::new(module, pgcstack);
         for site in sites {
             lower(site, &frames, &heap);

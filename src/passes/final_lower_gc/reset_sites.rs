@@ -7,10 +7,13 @@
 //! have done. The carrier follows its site wherever blocks are split, and marks no other site.
 
 use crate::ir::julia::Intrinsic;
-use crate::ir::{Analyses, Builder, Call, Change, Function, Inst, Opcode, Value};
+use crate::ir::{Analyses, Attribute, Builder, Call, Change, Function, Opcode, Place, Value};
 use crate::passes::{FunctionPass, Outcome};
 
 const MARK: &str = "julia.reset_region";
+
+/// Spares the other functions a search for carriers.
+const HAS_CARRIERS: Attribute = Attribute::Quoted("rustlowering.reset_sites");
 
 /// `rust-carry-reset-sites`, which runs just before LateLowerGC.
 pub struct CarryResetSites;
@@ -18,7 +21,7 @@ pub struct CarryResetSites;
 impl FunctionPass for CarryResetSites {
     fn run<'ir>(&mut self, function: Function<'ir>, _: &mut Analyses<'ir>) -> Outcome {
         let mut change = Change::Nothing;
-        for call in function.calls() {
+        for call in function.julia_calls() {
             let carry = match call.julia_intrinsic() {
                 Some(Intrinsic::AllocObject) => carry_in_size,
                 Some(Intrinsic::WriteBarrier) => carry_in_parent,
@@ -27,6 +30,7 @@ impl FunctionPass for CarryResetSites {
             if call.has_metadata(MARK) {
                 carry(call);
                 call.remove_metadata(MARK);
+                function.add_attribute(Place::Function, HAS_CARRIERS);
                 change = Change::Instructions;
             }
         }
@@ -54,7 +58,7 @@ fn carry_in_parent(barrier: Call<'_>) {
     }
 }
 
-pub fn is_carrier(value: Value<'_>) -> bool {
+fn is_carrier(value: Value<'_>) -> bool {
     value.as_inst().is_some_and(|inst| inst.opcode() == Opcode::Freeze && inst.has_metadata(MARK))
 }
 
@@ -65,8 +69,14 @@ pub fn is_marked<'ir>(call: Call<'ir>, operand: Value<'ir>) -> bool {
     is_carrier(if is_cast { operand.operand(0) } else { operand }) || call.has_metadata(MARK)
 }
 
-pub fn remove_carriers(carriers: Vec<Inst<'_>>) {
-    for carrier in carriers {
+/// Returns whether there were any.
+pub fn remove_carriers(function: Function<'_>) -> bool {
+    if !function.has_attribute(Place::Function, HAS_CARRIERS) {
+        return false;
+    }
+    for carrier in function.insts().filter(|inst| is_carrier(inst.value())) {
         carrier.replace_with(carrier.operand(0));
     }
+    function.remove_attribute(Place::Function, HAS_CARRIERS);
+    true
 }

@@ -2,7 +2,7 @@
 
 use super::reset_sites;
 use crate::ir::julia::{Intrinsic, address_space::TRACKED};
-use crate::ir::{Call, Function, Inst, Opcode, Type};
+use crate::ir::{Call, Function, Type};
 use crate::passes::Refusal;
 
 /// A call to one of the intrinsics that this pass lowers.
@@ -24,17 +24,9 @@ pub enum Operation {
     Safepoint,
 }
 
-/// The sites of a function in layout order, and the carriers that mark its reset sites.
-pub fn survey(function: Function<'_>) -> Result<(Vec<Site<'_>>, Vec<Inst<'_>>), Refusal> {
-    let (mut sites, mut carriers) = (Vec::new(), Vec::new());
-    for (inst, opcode) in function.insts().map(|inst| (inst, inst.opcode())) {
-        if opcode == Opcode::Call {
-            sites.extend(inst.as_call().map(classify).transpose()?.flatten());
-        } else if opcode == Opcode::Freeze && reset_sites::is_carrier(inst.value()) {
-            carriers.push(inst);
-        }
-    }
-    Ok((sites, carriers))
+/// The sites of a function, in layout order.
+pub fn find(function: Function<'_>) -> Result<Vec<Site<'_>>, Refusal> {
+    function.julia_calls().into_iter().filter_map(|call| classify(call).transpose()).collect()
 }
 
 fn classify(call: Call<'_>) -> Result<Option<Site<'_>>, Refusal> {
