@@ -38,7 +38,7 @@ end
     println(stderr, "disabled")
     Base.inferencebarrier($FRESH)(100)
     """
-    print_before = "-print-before=JuliaLICM,FinalLowerGC"
+    print_before = "-print-before=JuliaLICM -print-before=FinalLowerGC"
     result = run_julia(`-e $code`; env = ["JULIA_LLVM_ARGS" => print_before])
     @test result.ok
     _, enabled, disabled = split(result.output, r"^(loaded|disabled)$"m)

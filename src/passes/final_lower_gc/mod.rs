@@ -16,7 +16,7 @@ pub use reset_sites::CarryResetSites;
 use self::frame::Frames;
 use self::heap::Heap;
 use self::site::{Operation, Site};
-use super::{FunctionPass, Outcome, Pass, Refusal, Setup};
+use super::{Destination, FunctionPass, Outcome, Pass, Refusal, Setup};
 use crate::ir::{Analyses, AtomicOrdering, Builder, Change, Function, Pools};
 
 /// The pass. With the parameter `reset-sites` it lowers only those, and leaves the rest to
@@ -24,6 +24,7 @@ use crate::ir::{Analyses, AtomicOrdering, Builder, Change, Function, Pools};
 pub struct FinalLowerGc {
     pools: Pools,
     only_reset_sites: bool,
+    destination: Destination,
 }
 
 impl FinalLowerGc {
@@ -34,7 +35,11 @@ impl FinalLowerGc {
         let pools = Pools::of_running_julia()
             .ok_or("the pass runs only inside Julia, whose allocator it asks for size classes")?;
         let only_reset_sites = setup.words().next().is_some();
-        Ok(Pass::Function(Box::new(Self { pools, only_reset_sites })))
+        Ok(Pass::Function(Box::new(Self {
+            pools,
+            only_reset_sites,
+            destination: setup.destination,
+        })))
     }
 }
 
@@ -53,7 +58,8 @@ impl FunctionPass for FinalLowerGc {
             if sites.is_empty() && !had_carriers {
                 return Ok(Change::Nothing);
             }
-        } else {
+        } else if self.destination == Destination::Standalone {
+            // Unused declarations show in IR text, but make no machine code.
             heap.declare_julia_entry_points();
         }
         let frames = Frames::new(module, pgcstack);
