@@ -79,5 +79,8 @@ fn write_julia_layout(julia: &Path) {
 fn link_to_julia(julia: &Path) {
     let private = julia.join("lib/julia");
     println!("cargo::rustc-link-search=native={}", private.display());
+    // First, as it is for LLVM itself: it overrides some of LLVM's weak symbols, and we must agree
+    // with LLVM on their addresses.
+    println!("cargo::rustc-link-lib=dylib:+verbatim=libjulia-codegen.so");
     println!("cargo::rustc-link-lib=dylib:+verbatim=libLLVM-18jl.so");
 }
