@@ -10,7 +10,7 @@ BENCHMARKS = $(filter-out bench/support.jl,$(wildcard bench/*.jl))
 CLIPPY = $(CARGO) clippy --release --locked --all-targets
 
 .NOTPARALLEL:
-.PHONY: build demo test lint bench clean
+.PHONY: build demo test lint bench clean header plugin
 
 build:
 	@$(JULIA) deps/build.jl
@@ -36,6 +36,20 @@ lint:
 
 bench: build
 	@for benchmark in $(BENCHMARKS); do $(JULIA) $$benchmark || exit; done
+
+# Needs cbindgen 0.28 or later: cargo install cbindgen.
+header:
+	cbindgen --quiet --config cbindgen.toml --output include/rustlowering.h src/ffi/api/mod.rs
+
+# The library without Julia, for the LLVM that LLVM_CONFIG names, and the example that uses it.
+# Cargo gives it the same file name as Julia's, so each LLVM has a target directory of its own.
+LLVM_CONFIG ?= llvm-config
+PROFILE = release
+PLUGIN_TARGET = target/llvm-$(firstword $(subst ., ,$(shell "$(LLVM_CONFIG)" --version)))
+plugin:
+	LLVM_CONFIG="$(LLVM_CONFIG)" cargo build --locked --workspace --no-default-features \
+		--profile $(PROFILE) --target-dir $(PLUGIN_TARGET)
+	@echo "$(CURDIR)/$(PLUGIN_TARGET)/$(PROFILE)/librustlowering.so"
 
 # Keeps deps/toolchain, which is slow to fetch.
 clean:

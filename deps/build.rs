@@ -38,6 +38,12 @@ fn output_of(command: &mut Command) -> String {
 fn compile_shim() {
     let llvm_config = required("LLVM_CONFIG");
     let headers = output_of(Command::new(&llvm_config).arg("--includedir"));
+    let version = output_of(Command::new(&llvm_config).arg("--version"));
+    let major: u32 = version.split('.').next().and_then(|n| n.parse().ok()).expect("a version");
+    println!("cargo::rustc-check-cfg=cfg(llvm_22)");
+    if major >= 22 {
+        println!("cargo::rustc-cfg=llvm_22");
+    }
     println!("cargo::rerun-if-changed=deps/shim");
     let mut sources: Vec<PathBuf> = fs::read_dir("deps/shim")
         .expect("deps/shim is part of the package")

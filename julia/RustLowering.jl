@@ -9,11 +9,20 @@ using Libdl: Libdl
 
 export CancellationTokenSource, CancellationToken, CancellationRequest, CANCEL_TOKEN
 export cancel!, iscancelled, with_timeout
+export @pass_diff, @pass_profile, @pass_remarks
+public register_pass, unregister_pass, load_passes, pipeline, pass_diff, pass_profile, pass_remarks
 public enable!, disable!, status, stats, opt, verify!, LoweringError
 public source_handle
 
 include("library.jl")
 include("pipeline.jl")
+include("extending.jl")
+include("inspect/sessions.jl")
+include("inspect/outline.jl")
+include("inspect/diff.jl")
+include("inspect/profile.jl")
+include("inspect/remarks.jl")
+include("rlopt.jl")
 include("tokens.jl")
 include("timeout.jl")
 

@@ -24,12 +24,13 @@ end
 """
     verify!(on) -> Bool
 
-Run LLVM's verifier after each of RustLowering's passes, and name the pass that broke the IR.
+Run LLVM's verifier after each of RustLowering's and the registered passes,
+and name the pass that broke the IR.
 `RUSTLOWERING_VERIFY=1` switches this on from the start. Returns the previous setting.
 """
 function verify!(on::Bool)::Bool
     require_library()
-    return @ccall LIBRARY.rl_jl_set_verify_each(on::Bool)::Bool
+    return @ccall LIBRARY.rustlowering_set_verify(on::Bool)::Bool
 end
 
 """
@@ -66,6 +67,12 @@ function Base.show(io::IO, stats::PassStats)::Nothing
     )
 end
 
+parse_stats(
+    runs::AbstractString,
+    changed::AbstractString,
+    nanoseconds::AbstractString,
+)::PassStats = PassStats(parse(Int, runs), parse(Int, changed), parse(Int, nanoseconds) / 1.0e9)
+
 # `state` is :on, :off, or :stage for a pass that another one places.
 struct PassInfo
     name::String
@@ -78,8 +85,7 @@ function passes()::Vector{PassInfo}
     LOADED[] || return PassInfo[]
     return map(split(@native(rl_jl_passes()), '\n'; keepempty = false)) do line
         name, state, runs, changed, nanoseconds, description = split(line, '\t'; limit = 6)
-        totals = PassStats(parse(Int, runs), parse(Int, changed), parse(Int, nanoseconds) / 1.0e9)
-        PassInfo(name, Symbol(state), totals, description)
+        PassInfo(name, Symbol(state), parse_stats(runs, changed, nanoseconds), description)
     end
 end
 
@@ -90,16 +96,15 @@ The totals of each pass since the package was loaded, in the JIT and in [`opt`](
 """
 stats()::Dict{String, PassStats} = Dict(pass.name => pass.stats for pass in passes())
 
+versions()::String = "RustLowering $(pkgversion(@__MODULE__)) on Julia $VERSION, LLVM $(Base.libllvm_version)"
+
 """
     status([io])
 
 Print the versions in use, whether the JIT hook is installed, and which passes are active.
 """
 function status(io::IO = stdout)::Nothing
-    println(
-        io,
-        "RustLowering $(pkgversion(@__MODULE__)) on Julia $VERSION, LLVM $(Base.libllvm_version)",
-    )
+    println(io, versions())
     reason = INACTIVE_REASON[]
     reason === nothing || return println(io, "Inactive: ", reason)
     listed = filter(pass -> pass.state !== :stage, passes())

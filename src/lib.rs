@@ -5,10 +5,11 @@
 
 pub mod abi;
 pub mod analysis;
-#[cfg(feature = "julia")]
 mod ffi;
 pub mod ir;
 pub mod passes;
 pub mod pipeline;
 #[cfg(feature = "julia")]
 mod runtime;
+
+pub use ffi::extension;

@@ -1,6 +1,17 @@
 //! The C ABI: every exported symbol, and no logic.
 
+mod api;
+pub mod extension;
+mod plugin;
+
+// What only Julia calls.
+#[cfg(feature = "julia")]
 mod library;
+#[cfg(feature = "julia")]
+mod observe;
+#[cfg(feature = "julia")]
 mod pipeline;
+#[cfg(feature = "julia")]
 mod reply;
+#[cfg(feature = "julia")]
 mod source;

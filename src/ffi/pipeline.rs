@@ -1,9 +1,12 @@
 //! Entry points for the pipeline, called by the Julia package.
 
-use std::ffi::CString;
+use std::ffi::{CString, c_void};
 
 use jlrs::data::managed::string::StringRet;
 
+use super::api::foreign::{
+    self, RustLoweringFunctionPass, RustLoweringLoopPass, RustLoweringModulePass,
+};
 use super::reply::{Bytes, reply};
 use crate::pipeline::registry::Registry;
 use crate::pipeline::{self, hook};
@@ -22,14 +25,46 @@ extern "C" fn rl_jl_opt(failed: &mut bool, ir: Bytes<'_>, passes: Bytes<'_>) -> 
     reply(failed, || pipeline::optimize(ir.get(), &passes.text()))
 }
 
+/// `passes` is empty if there is no pipeline to run.
 #[unsafe(no_mangle)]
-extern "C" fn rl_jl_set_enabled(failed: &mut bool, name: Bytes<'_>, enabled: bool) -> StringRet {
-    reply(failed, || Registry::set_enabled(&name.text(), enabled).map(|()| String::new()))
+extern "C" fn rl_jl_opt_file(
+    failed: &mut bool,
+    name: Bytes<'_>,
+    contents: Bytes<'_>,
+    passes: Bytes<'_>,
+    as_text: bool,
+) -> StringRet {
+    reply(failed, || {
+        let passes = Some(passes.text()).filter(|text| !text.is_empty());
+        pipeline::optimize_file(&name.text(), contents.get(), passes.as_deref(), as_text)
+    })
+}
+
+/// Rehearses whichever of the three passes is not null.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rl_jl_rehearse(
+    failed: &mut bool,
+    on_module: RustLoweringModulePass,
+    on_function: RustLoweringFunctionPass,
+    on_loop: RustLoweringLoopPass,
+    data: *mut c_void,
+) -> StringRet {
+    reply(failed, || {
+        let recipe = foreign::module_pass(on_module, data)
+            .or_else(|_| foreign::function_pass(on_function, data))
+            .or_else(|_| foreign::loop_pass(on_loop, data))?;
+        pipeline::extend::rehearse(recipe).map(|()| String::new())
+    })
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn rl_jl_set_verify_each(on: bool) -> bool {
-    pipeline::set_verify_each(on)
+extern "C" fn rl_jl_llvm_passes(failed: &mut bool) -> StringRet {
+    reply(failed, || Ok(crate::ir::llvm_pass_listing()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_set_enabled(failed: &mut bool, name: Bytes<'_>, enabled: bool) -> StringRet {
+    reply(failed, || Registry::set_enabled(&name.text(), enabled).map(|()| String::new()))
 }
 
 /// One line a pass: name, state, runs, changed, nanoseconds and description, separated by tabs.
@@ -47,6 +82,6 @@ extern "C" fn rl_jl_passes(failed: &mut bool) -> StringRet {
             let (runs, changed, time) = (totals.runs(), totals.changed(), totals.time().as_nanos());
             format!("{}\t{state}\t{runs}\t{changed}\t{time}\t{}\n", entry.name, entry.description)
         });
-        Ok(lines.collect())
+        Ok(lines.collect::<String>())
     })
 }

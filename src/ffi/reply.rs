@@ -31,7 +31,10 @@ impl<'a> Bytes<'a> {
 
 /// Runs `work` and returns its text, or its error or panic with `failed` set, as a Julia string.
 /// The collector may run meanwhile, so `work` must not touch Julia's heap.
-pub fn reply(failed: &mut bool, work: impl FnOnce() -> Result<String, String>) -> StringRet {
+pub fn reply<T: Into<Vec<u8>>>(
+    failed: &mut bool,
+    work: impl FnOnce() -> Result<T, String>,
+) -> StringRet {
     let guarded = || {
         catch_unwind(AssertUnwindSafe(work))
             .unwrap_or_else(|panic| Err(format!("internal error: {}", panic_message(&*panic))))
@@ -41,5 +44,5 @@ pub fn reply(failed: &mut bool, work: impl FnOnce() -> Result<String, String>) -
     *failed = result.is_err();
     // SAFETY: the caller is a `ccall` on a Julia thread.
     let julia = unsafe { weak_handle_unchecked!() };
-    JuliaString::new(&julia, result.unwrap_or_else(|error| error)).leak()
+    JuliaString::new_bytes(&julia, result.map_or_else(String::into_bytes, T::into)).leak()
 }

@@ -5,18 +5,6 @@ use std::ffi::{c_int, c_void};
 use crate::runtime::deadline::{self, Time};
 use crate::runtime::source::{self, Cause, Waker};
 
-/// Cancels a source, from any thread. Returns whether this call was the one that cancelled it.
-#[unsafe(no_mangle)]
-extern "C" fn rustlowering_cancel(source: u64) -> bool {
-    source::cancel(source, Cause::Request)
-}
-
-/// Whether a source is cancelled. Any thread and any signal handler may ask.
-#[unsafe(no_mangle)]
-extern "C" fn rustlowering_is_cancelled(source: u64) -> bool {
-    source::is_cancelled(source)
-}
-
 #[unsafe(no_mangle)]
 unsafe extern "C" fn rl_jl_source_create(parents: *const u64, count: usize) -> u64 {
     // SAFETY: the caller passes a Julia array, whose pointer is never null, and its length.

@@ -24,6 +24,11 @@ impl<'ir> Block<'ir> {
         (!raw.is_null()).then_some(Self(raw, PhantomData))
     }
 
+    /// The handle that LLVM's C API takes.
+    pub fn as_raw(self) -> LLVMBasicBlockRef {
+        self.0
+    }
+
     pub fn value(self) -> Value<'ir> {
         Value::wrap(llvm!(LLVMBasicBlockAsValue(self.0)))
     }

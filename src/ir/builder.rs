@@ -208,6 +208,10 @@ impl<'ir> Builder<'ir> {
         Value::wrap(llvm!(LLVMBuildPointerCast(self.raw, value.0, ty.0, UNNAMED)))
     }
 
+    pub fn int_to_pointer(&self, value: Value<'ir>, ty: Type<'ir>) -> Value<'ir> {
+        Value::wrap(llvm!(LLVMBuildIntToPtr(self.raw, value.0, ty.0, UNNAMED)))
+    }
+
     pub fn phi(&self, ty: Type<'ir>, incoming: &[(Value<'ir>, Block<'ir>)]) -> Phi<'ir> {
         let phi = Phi(Self::made(llvm!(LLVMBuildPhi(self.raw, ty.0, UNNAMED))));
         incoming.iter().for_each(|&(value, block)| phi.add_incoming(value, block));

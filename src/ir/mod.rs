@@ -19,6 +19,7 @@ macro_rules! llvm {
 
 mod analyses;
 mod attributes;
+mod bitcode;
 mod block;
 mod builder;
 mod call;
@@ -33,6 +34,7 @@ mod pass_list;
 mod text;
 mod types;
 mod value;
+mod watch;
 
 pub use analyses::{Analyses, Dominators, Loop, Loops};
 pub use attributes::{Attribute, Place};
@@ -46,7 +48,12 @@ pub use inkwell::{AtomicOrdering, IntPredicate};
 pub use inst::{Inst, Opcode, Phi};
 pub use module::{Module, OwnedModule};
 pub use motion::{Remark, Variable, Variables, collector_is_generational};
+pub(crate) use pass::enter_run;
 pub use pass::{Change, Level, RunnablePass, Unit};
-pub use pass_list::{OwnedPassList, PassList, Vocabulary, editing_run, llvm_versions};
+pub use pass_list::{
+    OwnedPassList, PassList, Vocabulary, editing_run, has_julia_passes, has_release_layouts,
+    llvm_pass_listing, llvm_versions, pass_name_of_class, teach_builder,
+};
 pub use types::Type;
 pub use value::{Use, Value};
+pub use watch::{EmittedRemark, RemarkCapture, SourceFrame, Watcher};

@@ -14,6 +14,7 @@ use super::{Function, Type, Value};
 
 unsafe extern "C" {
     fn rls_module_parse(module: LLVMModuleRef, text: Text, error: *mut Sink) -> bool;
+    fn rls_module_report_error(module: LLVMModuleRef, message: Text);
     fn rls_module_upgrade_debug_info(module: LLVMModuleRef);
 }
 
@@ -99,6 +100,11 @@ impl<'ir> Module<'ir> {
         Type::wrap(llvm!(LLVMPointerTypeInContext(self.context(), address_space)))
     }
 
+    /// Reports an error to the program that owns the module. `opt` prints it and exits.
+    pub fn report_error(self, message: &str) {
+        llvm!(rls_module_report_error(self.0, Text::of(message)));
+    }
+
     /// Runs LLVM's verifier.
     pub fn verify(self) -> Result<(), String> {
         let mut message = std::ptr::null_mut();
@@ -115,7 +121,7 @@ impl std::fmt::Display for Module<'_> {
 }
 
 /// A module of our own, outside any JIT.
-pub struct OwnedModule<'context>(inkwell::module::Module<'context>);
+pub struct OwnedModule<'context>(pub(super) inkwell::module::Module<'context>);
 
 impl<'context> OwnedModule<'context> {
     /// Parses IR text without verifying it. An error starts with `name:line:column`.
@@ -131,15 +137,18 @@ impl<'context> OwnedModule<'context> {
 
     /// Parses IR text and verifies it. An error names the place.
     pub fn parse(context: &'context Context, name: &str, text: &[u8]) -> Result<Self, String> {
-        let owned = Self::parse_unverified(context, name, text)?;
-        let module = owned.view();
+        Self::parse_unverified(context, name, text)?.verified(name)
+    }
+
+    pub(super) fn verified(self, name: &str) -> Result<Self, String> {
+        let module = self.view();
         llvm!(rls_module_upgrade_debug_info(module.0));
         module.verify().map_err(|fault| {
             let broken = module.functions().find(|f| f.has_body() && f.verify().is_err());
             let place = broken.map(|f| format!(" in function @{}", f.name())).unwrap_or_default();
             format!("{name}: invalid IR{place}: {fault}")
         })?;
-        Ok(owned)
+        Ok(self)
     }
 
     pub fn view(&self) -> Module<'_> {

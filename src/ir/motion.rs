@@ -111,13 +111,10 @@ impl Inst<'_> {
         text: impl FnOnce() -> String,
     ) {
         if llvm!(rls_remarks_wanted(self.placed(), pass.as_ptr())) {
-            llvm!(rls_remark(
-                self.placed(),
-                pass.as_ptr(),
-                kind,
-                Text::of(name),
-                Text::of(&text())
-            ));
+            let (inst, name, text) = (self.placed(), Text::of(name), text());
+            super::watch::remarking_on(self, || {
+                llvm!(rls_remark(inst, pass.as_ptr(), kind, name, Text::of(&text)));
+            });
         }
     }
 }

@@ -35,6 +35,23 @@ pub enum Unit<'ir> {
 }
 
 impl<'ir> Unit<'ir> {
+    pub fn level(self) -> Level {
+        match self {
+            Self::Module(_) => Level::Module,
+            Self::Function(_) => Level::Function,
+            Self::Loop(_) => Level::Loop,
+        }
+    }
+
+    /// The `llvm::Module`, `llvm::Function` or `llvm::Loop`.
+    pub(crate) fn as_raw(self) -> Opaque {
+        match self {
+            Self::Module(module) => module.0.cast(),
+            Self::Function(function) => function.as_raw().cast(),
+            Self::Loop(the_loop) => the_loop.0,
+        }
+    }
+
     /// The function that is, or that holds, the unit.
     pub fn function(self) -> Option<Function<'ir>> {
         match self {
@@ -87,16 +104,37 @@ impl RawPass {
 unsafe extern "C" fn run(held: *mut Held, unit: Opaque, analyses: Opaque) -> Change {
     // SAFETY: the pass manager owns `held` and runs it on one thread at a time.
     let held = unsafe { &mut *held };
-    let unit = match held.level {
+    // SAFETY: the shim passes a unit of the pass's level, with its analyses.
+    unsafe { enter_run(held.level, unit, analyses, |unit, analyses| held.pass.run(unit, analyses)) }
+}
+
+/// Gives `work` views of what a pass is run on, and then frees the instructions that it erased.
+///
+/// # Safety
+/// `unit` and `analyses` are those of a pass of this level that is running on this thread.
+pub(crate) unsafe fn enter_run<T>(
+    level: Level,
+    unit: Opaque,
+    analyses: Opaque,
+    work: impl for<'ir> FnOnce(Unit<'ir>, &mut Analyses<'ir>) -> T,
+) -> T {
+    let unit = match level {
         Level::Module | Level::Cgscc => Unit::Module(Module::wrap(unit.cast())),
         Level::Function => Unit::Function(Function(Value::wrap(unit.cast()))),
         Level::Loop => Unit::Loop(Loop::wrap(unit)),
     };
     let context = unit.module().context();
-    let change = held.pass.run(unit, &mut Analyses(analyses, PhantomData));
-    // SAFETY: `run` is generic over `'ir`, so the pass has kept no handle.
+    let result = work(unit, &mut Analyses(analyses, PhantomData));
+    // SAFETY: `work` is generic over `'ir`, so it has kept no handle.
     unsafe { super::inst::free_erased(context) };
-    change
+    result
+}
+
+impl Analyses<'_> {
+    /// What [`enter_run`] takes.
+    pub(crate) fn as_raw(&mut self) -> Opaque {
+        self.0
+    }
 }
 
 unsafe extern "C" fn release(held: *mut Held) {

@@ -52,6 +52,13 @@ pub(super) fn checked(call: impl FnOnce(*mut Sink) -> bool) -> Result<(), String
     if call((&raw mut message).cast()) { Ok(()) } else { Err(message.trim_end().to_owned()) }
 }
 
+/// Runs a shim call that appends text.
+pub(super) fn collected(call: impl FnOnce(*mut Sink)) -> String {
+    let mut text = String::new();
+    call((&raw mut text).cast());
+    text
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn rls_string_append(sink: *mut Sink, text: Text) {
     // SAFETY: every sink is a `String` that outlives the shim call it was passed to.

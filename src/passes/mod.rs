@@ -4,7 +4,7 @@
 pub mod final_lower_gc;
 pub mod licm;
 
-use crate::ir::{Analyses, Change, Function, Loop, Module};
+use crate::ir::{Analyses, Change, Function, Level, Loop, Module, Unit};
 
 /// Why a pass refuses its input. A pass returns this only while the IR is still valid.
 pub type Refusal = String;
@@ -33,6 +33,26 @@ pub enum Pass {
     Module(Box<dyn ModulePass>),
     Function(Box<dyn FunctionPass>),
     Loop(Box<dyn LoopPass>),
+}
+
+impl Pass {
+    pub fn level(&self) -> Level {
+        match self {
+            Self::Module(_) => Level::Module,
+            Self::Function(_) => Level::Function,
+            Self::Loop(_) => Level::Loop,
+        }
+    }
+
+    /// Runs the pass on a unit of its own level.
+    pub fn run<'ir>(&mut self, unit: Unit<'ir>, analyses: &mut Analyses<'ir>) -> Outcome {
+        match (self, unit) {
+            (Self::Module(pass), Unit::Module(module)) => pass.run(module, analyses),
+            (Self::Function(pass), Unit::Function(function)) => pass.run(function, analyses),
+            (Self::Loop(pass), Unit::Loop(the_loop)) => pass.run(the_loop, analyses),
+            _ => unreachable!("a pass sits in a pass manager of its own level"),
+        }
+    }
 }
 
 /// What a pass is made from.

@@ -12,7 +12,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
-use super::registry::{Entry, Registry};
+use super::nested::{self, LoneLoop};
+use super::registry::{Entry, Recipe, Registry};
 use crate::ir::{Analyses, Change, Level, RunnablePass, Unit, Vocabulary};
 use crate::passes::{Destination, Outcome, Pass, Setup};
 
@@ -32,11 +33,23 @@ pub(super) struct Driver {
 
 impl Driver {
     pub(super) fn new(destination: Destination) -> Self {
-        Self { registry: Registry::snapshot(), destination, failure: Rc::default() }
+        Self::with(Registry::snapshot(), destination)
+    }
+
+    pub(super) fn with(registry: Arc<Registry>, destination: Destination) -> Self {
+        Self { registry, destination, failure: Rc::default() }
     }
 
     /// The registered pass that `text` names, as `name` or `name<parameters>`.
     pub(super) fn create(&self, text: &str) -> Option<Box<dyn RunnablePass>> {
+        let pass = self.supervised(text)?;
+        Some(match pass.entry.recipe {
+            Recipe::LoneLoop(_) => Box::new(LoneLoop::new(pass)),
+            _ => pass,
+        })
+    }
+
+    fn supervised(&self, text: &str) -> Option<Box<Supervised>> {
         let (name, parameters) = text
             .strip_suffix('>')
             .and_then(|text| text.split_once('<'))
@@ -47,7 +60,12 @@ impl Driver {
         let is_enabled =
             &|name: &str| self.registry.entries().any(|(entry, on)| on && entry.name == name);
         let verifying = VERIFY_EACH.load(Relaxed);
-        match (entry.factory)(Setup { parameters, destination, is_enabled, verifying }) {
+        let setup = Setup { parameters, destination, is_enabled, verifying };
+        let made = match &entry.recipe {
+            Recipe::Factory(factory) | Recipe::LoneLoop(factory) => factory(setup),
+            Recipe::Pipeline(text) => nested::parse(text, self).and_then(|pass| setup.plain(pass)),
+        };
+        match made {
             Ok(pass) => Some(Box::new(Supervised { entry, pass, destination, failure })),
             Err(refusal) => {
                 failure.borrow_mut().get_or_insert(format!("{name}: {refusal}"));
@@ -64,7 +82,8 @@ impl Driver {
 
 impl Vocabulary for Driver {
     fn pass(&self, text: &str, level: Level) -> Option<Box<dyn RunnablePass>> {
-        self.create(text).filter(|pass| pass.level() == level)
+        let pass = if level == Level::Loop { self.supervised(text)? } else { self.create(text)? };
+        Some(pass).filter(|pass| pass.level() == level)
     }
 
     fn has_failed(&self) -> bool {
@@ -87,13 +106,8 @@ impl Supervised {
         analyses: &mut Analyses<'ir>,
     ) -> Result<Outcome, String> {
         let started = Instant::now();
-        let outcome = catch_unwind(AssertUnwindSafe(|| match (&mut self.pass, unit) {
-            (Pass::Module(pass), Unit::Module(module)) => pass.run(module, analyses),
-            (Pass::Function(pass), Unit::Function(function)) => pass.run(function, analyses),
-            (Pass::Loop(pass), Unit::Loop(the_loop)) => pass.run(the_loop, analyses),
-            _ => unreachable!("a pass sits in a pass manager of its own level"),
-        }))
-        .map_err(|panic| format!("internal error: {}", panic_message(&*panic)))?;
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.pass.run(unit, analyses)))
+            .map_err(|panic| format!("internal error: {}", panic_message(&*panic)))?;
         let changed = outcome.as_ref().is_ok_and(|&change| change != Change::Nothing);
         self.entry.statistics.record(changed, started.elapsed());
         if VERIFY_EACH.load(Relaxed) {
@@ -110,11 +124,7 @@ impl RunnablePass for Supervised {
     }
 
     fn level(&self) -> Level {
-        match self.pass {
-            Pass::Module(_) => Level::Module,
-            Pass::Function(_) => Level::Function,
-            Pass::Loop(_) => Level::Loop,
-        }
+        self.pass.level()
     }
 
     fn run<'ir>(&mut self, unit: Unit<'ir>, analyses: &mut Analyses<'ir>) -> Change {

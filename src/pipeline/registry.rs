@@ -8,12 +8,21 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use once_cell::sync::Lazy;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 use crate::passes::{Pass, Refusal, Setup};
 
 /// Makes a fresh pass object for one pipeline.
 pub type Factory = Box<dyn Fn(Setup<'_>) -> Result<Pass, Refusal> + Send + Sync>;
+
+/// How a registered pass is made.
+pub enum Recipe {
+    Factory(Factory),
+    /// A loop pass that keeps no analysis up to date, and so shares no loop pass manager.
+    LoneLoop(Factory),
+    /// A pipeline string that runs as one pass.
+    Pipeline(String),
+}
 
 /// Where a step goes, relative to its anchor.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -27,7 +36,8 @@ pub enum Position {
 #[derive(Clone, Debug)]
 pub struct Step {
     pub position: Position,
-    /// The class name of one of Julia's or LLVM's passes. The step goes at each occurrence.
+    /// The class name of one of Julia's or LLVM's passes, or the name of a registered pass. The step
+    /// goes at each occurrence.
     pub anchor: String,
     /// A registered pass, with parameters or without, or any pipeline string.
     pub passes: String,
@@ -37,7 +47,9 @@ pub struct Step {
 pub struct Entry {
     pub name: String,
     pub description: String,
-    pub factory: Factory,
+    pub recipe: Recipe,
+    /// Whether it was registered at run time, and is not one of our own.
+    pub is_extension: bool,
     /// What enabling it does to Julia's pipeline. Empty for a stage that another entry places.
     pub steps: Vec<Step>,
     pub statistics: Statistics,
@@ -49,10 +61,15 @@ impl Entry {
         description: &str,
         factory: impl Fn(Setup<'_>) -> Result<Pass, Refusal> + Send + Sync + 'static,
     ) -> Self {
+        Self::from_recipe(name, description, Recipe::Factory(Box::new(factory)))
+    }
+
+    pub fn from_recipe(name: &str, description: &str, recipe: Recipe) -> Self {
         Self {
             name: name.to_owned(),
             description: description.to_owned(),
-            factory: Box::new(factory),
+            recipe,
+            is_extension: false,
             steps: Vec::new(),
             statistics: Statistics::default(),
         }
@@ -116,33 +133,43 @@ impl Registry {
         self.entries().map(|(entry, _)| entry).find(|entry| entry.name == name)
     }
 
-    /// The steps of the enabled passes. Steps at one anchor run in this order.
-    pub fn active_steps(&self) -> impl Iterator<Item = &Step> {
-        self.entries().filter(|&(_, enabled)| enabled).flat_map(|(entry, _)| &entry.steps)
+    /// The enabled passes, in the order of their registration.
+    pub fn enabled(&self) -> impl Iterator<Item = &Entry> {
+        self.entries().filter(|&(_, enabled)| enabled).map(|(entry, _)| &**entry)
     }
 
-    /// Adds a pass. Its name must be new.
-    pub fn register(entry: Entry, enabled: bool) -> Result<(), String> {
-        let mut current = CURRENT.write();
-        if current.find(&entry.name).is_some() {
-            return Err(format!("a pass named '{}' is already registered", entry.name));
-        }
-        Arc::make_mut(&mut current).0.push((Arc::new(entry), enabled));
+    /// Edits a copy of the registry, which takes its place if `edit` succeeds.
+    pub(super) fn update(edit: impl FnOnce(&mut Self) -> Result<(), String>) -> Result<(), String> {
+        static ONE_WRITER: Mutex<()> = Mutex::new(());
+        let _held = ONE_WRITER.lock();
+        let mut draft = Self::clone(&Self::snapshot());
+        edit(&mut draft)?;
+        *CURRENT.write() = Arc::new(draft);
         Ok(())
+    }
+
+    pub(super) fn add(&mut self, entry: Entry) {
+        self.0.push((Arc::new(entry), true));
+    }
+
+    pub(super) fn remove(&mut self, name: &str) {
+        self.0.retain(|(entry, _)| entry.name != name);
     }
 
     /// Switches a pass on or off for the modules that are compiled from now on.
     pub fn set_enabled(name: &str, enabled: bool) -> Result<(), String> {
-        let mut current = CURRENT.write();
-        let registry = Arc::make_mut(&mut current);
+        Self::update(|registry| registry.switch(name, enabled))
+    }
+
+    fn switch(&mut self, name: &str, enabled: bool) -> Result<(), String> {
         let switchable = |entry: &Entry| !entry.steps.is_empty();
         if let Some(slot) =
-            registry.0.iter_mut().find(|(entry, _)| entry.name == name && switchable(entry))
+            self.0.iter_mut().find(|(entry, _)| entry.name == name && switchable(entry))
         {
             slot.1 = enabled;
             return Ok(());
         }
-        let names: Vec<&str> = registry
+        let names: Vec<&str> = self
             .entries()
             .filter(|(entry, _)| switchable(entry))
             .map(|(entry, _)| entry.name.as_str())

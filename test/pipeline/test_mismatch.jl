@@ -52,7 +52,7 @@ end
 
 @testset "another LLVM" begin
     with_preloaded("void LLVMGetVersion(int *a, int *b, int *c) { *a = 19; *b = *c = 1; }") do env
-        test_inactive("it was built with the headers of LLVM 18.1, but Julia runs LLVM 19.1"; env)
+        test_inactive("it was built with the headers of LLVM 18.1, but LLVM 19.1 is running"; env)
     end
 end
 
