@@ -10,7 +10,7 @@ BENCHMARKS = $(filter-out bench/support.jl,$(wildcard bench/*.jl))
 CLIPPY = $(CARGO) clippy --release --locked --all-targets
 
 .NOTPARALLEL:
-.PHONY: build demo test lint bench clean header plugin
+.PHONY: build demo test lint bench julia-tests clean header plugin
 
 build:
 	@$(JULIA) deps/build.jl
@@ -33,6 +33,10 @@ lint:
 	fatou lint $(JULIA_CODE)
 	$(TOOLCHAIN) sh -c 'ls deps/shim/*.cpp | xargs -P "$$(nproc)" -n 1 $(CXX) -std=c++17 -fsyntax-only \
 		-fno-rtti -fno-exceptions -DNDEBUG -Wall -Werror -isystem "$$("$$LLVM_CONFIG" --includedir)"'
+
+# Julia's own test files under our passes. FILES names others than the usual sample.
+julia-tests: build
+	$(JULIA) test/julia_suite/run.jl $(FILES)
 
 bench: build
 	@for benchmark in $(BENCHMARKS); do $(JULIA) $$benchmark || exit; done

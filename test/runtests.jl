@@ -6,7 +6,7 @@ include("support/Support.jl")
 const SECONDS_A_FILE = 900
 
 # These start first, so that no core is left alone with a long file at the end.
-const SLOW_FIRST = ["setup/test_install", "stress", "pipeline/test_julia_tests", "precompil"]
+const SLOW_FIRST = ["setup/test_install", "stress", "julia_suite", "precompil"]
 
 function test_files(patterns)
     files = String[]
@@ -46,7 +46,7 @@ end
 let files = test_files(ARGS)
     # Once, so that the files do not all wait for the same precompilation.
     Support.passes_in_child(`-e "using RustLowering, Test; RustLowering.verify!(true)"`) || exit(1)
-    results = asyncmap(run_file, files; ntasks = Int(@ccall jl_effective_threads()::Cint))
+    results = asyncmap(run_file, files; ntasks = Support.CORES)
     failures = [result.file for result in results if result.failed > 0]
     isempty(failures) || println("\nFailures in ", join(failures, ", "))
     passed, failed = sum(r -> r.passed, results), sum(r -> r.failed, results)

@@ -13,6 +13,9 @@ const JULIA_TESTS = normpath(Sys.BINDIR, Base.DATAROOTDIR, "julia", "test")
 # The package's folder, which is a checkout or an installed copy.
 const PACKAGE = dirname(dirname(@__DIR__))
 
+# The cores that this process may use.
+const CORES = Int(@ccall jl_effective_threads()::Cint)
+
 # Tests run LLVM's tools and cargo as the build did, also under `Pkg.test`.
 get!(ENV, "LLVM_CONFIG", joinpath(PACKAGE, "deps", "usr", "llvm-config"))
 get!(ENV, "JLRS_JULIA_DIR", dirname(Sys.BINDIR))

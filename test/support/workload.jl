@@ -56,10 +56,14 @@ function tasks(values)
     return length(collect(channel))
 end
 
+const JOBS = Any[containers, arrays, text, errors, tasks]
+
+result(job, T) = repr(job(T[(7n) % 11 for n in 1:24]))
+
 function checksum(types)
     total = UInt(0)
-    for T in types, job in (containers, arrays, text, errors, tasks)
-        total = hash(repr(job(T[(7n) % 11 for n in 1:24])), total)
+    for T in types, job in JOBS
+        total = hash(result(job, T), total)
     end
     return total
 end
