@@ -26,7 +26,7 @@ test: build
 lint:
 	cargo fmt --all --check
 	$(CLIPPY) -- -D warnings
-	$(CLIPPY) --no-default-features -- -D warnings
+	$(CLIPPY) --workspace --no-default-features -- -D warnings
 	$(CARGO) check --release --locked
 	@command -v fatou >/dev/null || { echo "make lint needs fatou: pip install fatou==0.24.0"; exit 1; }
 	fatou format --check $(JULIA_CODE)

@@ -19,27 +19,16 @@ use self::site::{Operation, Site};
 use super::{Destination, FunctionPass, Outcome, Pass, Refusal, Setup};
 use crate::ir::{Analyses, AtomicOrdering, Builder, Change, Function, Pools};
 
-/// The pass. With the parameter `reset-sites` it lowers only those, and leaves the rest to
-/// FinalLowerGC.
 pub struct FinalLowerGc {
     pools: Pools,
-    only_reset_sites: bool,
     destination: Destination,
 }
 
 impl FinalLowerGc {
     pub fn create(setup: Setup<'_>) -> Result<Pass, Refusal> {
-        if let Some(word) = setup.words().find(|&word| word != "reset-sites") {
-            return Err(format!("unknown parameter '{word}': the only one is 'reset-sites'"));
-        }
         let pools = Pools::of_running_julia()
             .ok_or("the pass runs only inside Julia, whose allocator it asks for size classes")?;
-        let only_reset_sites = setup.words().next().is_some();
-        Ok(Pass::Function(Box::new(Self {
-            pools,
-            only_reset_sites,
-            destination: setup.destination,
-        })))
+        setup.plain(Pass::Function(Box::new(Self { pools, destination: setup.destination })))
     }
 }
 
@@ -49,16 +38,11 @@ impl FunctionPass for FinalLowerGc {
         let Some(pgcstack) = function.pgcstack() else {
             return Ok(Change::Nothing);
         };
-        let mut sites = site::find(function)?;
-        let had_carriers = reset_sites::remove_carriers(function);
+        let sites = site::find(function)?;
+        reset_sites::remove_carriers(function);
         let module = function.module();
         let heap = Heap::new(module, self.pools);
-        if self.only_reset_sites {
-            sites.retain(|site| site.is_reset_site);
-            if sites.is_empty() && !had_carriers {
-                return Ok(Change::Nothing);
-            }
-        } else if self.destination == Destination::Standalone {
+        if self.destination == Destination::Standalone {
             // Unused declarations show in IR text, but make no machine code.
             heap.declare_julia_entry_points();
         }

@@ -16,6 +16,8 @@ const MARK: &str = "julia.reset_region";
 const HAS_CARRIERS: Attribute = Attribute::Quoted("rustlowering.reset_sites");
 
 /// `rust-carry-reset-sites`, which runs just before LateLowerGC.
+///
+/// A malformed site is a fault and not a refusal: compilation must not go on without its mark.
 pub struct CarryResetSites;
 
 impl FunctionPass for CarryResetSites {
@@ -46,12 +48,13 @@ fn carrier_of<'ir>(at: &Builder<'ir>, value: Value<'ir>) -> Value<'ir> {
 
 fn carry_in_size(allocation: Call<'_>) {
     let at = Builder::before(allocation.inst());
-    allocation.set_operand(1, carrier_of(&at, allocation.operand(1)));
+    let size = allocation.argument(1).expect("an allocation has a size");
+    allocation.set_operand(1, carrier_of(&at, size));
 }
 
 /// A child that is the parent itself stays so, for LateLowerGC drops a barrier with no other.
 fn carry_in_parent(barrier: Call<'_>) {
-    let parent = barrier.operand(0);
+    let parent = barrier.argument(0).expect("a write barrier has a parent");
     let carrier = carrier_of(&Builder::before(barrier.inst()), parent);
     for index in (0..barrier.argument_count()).filter(|&index| barrier.operand(index) == parent) {
         barrier.set_operand(index, carrier);
@@ -69,14 +72,12 @@ pub fn is_marked<'ir>(call: Call<'ir>, operand: Value<'ir>) -> bool {
     is_carrier(if is_cast { operand.operand(0) } else { operand }) || call.has_metadata(MARK)
 }
 
-/// Returns whether there were any.
-pub fn remove_carriers(function: Function<'_>) -> bool {
+pub fn remove_carriers(function: Function<'_>) {
     if !function.has_attribute(Place::Function, HAS_CARRIERS) {
-        return false;
+        return;
     }
     for carrier in function.insts().filter(|inst| is_carrier(inst.value())) {
         carrier.replace_with(carrier.operand(0));
     }
     function.remove_attribute(Place::Function, HAS_CARRIERS);
-    true
 }

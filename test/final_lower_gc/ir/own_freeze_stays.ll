@@ -1,6 +1,5 @@
 ; A freeze that the program wrote is no mark.
 ; PASSES: function(rust-carry-reset-sites,LateLowerGCFrame,rust-final-lower-gc)
-; PASSES: function(rust-carry-reset-sites,LateLowerGCFrame,rust-final-lower-gc<reset-sites>,FinalLowerGC)
 
 declare ptr @julia.get_pgcstack()
 declare ptr addrspace(10) @julia.gc_alloc_obj(ptr, i64, ptr addrspace(10))
