@@ -8,7 +8,7 @@ module RustLowering
 using Libdl: Libdl
 
 export CancellationTokenSource, CancellationToken, CancellationRequest, CANCEL_TOKEN
-export cancel!, iscancelled, with_timeout
+export cancel!, iscancelled, with_timeout, interruptible, @timed_testset
 export @pass_diff, @pass_profile, @pass_remarks
 public register_pass, unregister_pass, load_passes, pipeline, pass_diff, pass_profile, pass_remarks
 public enable!, disable!, status, stats, opt, verify!, LoweringError
@@ -24,7 +24,16 @@ include("inspect/profile.jl")
 include("inspect/remarks.jl")
 include("rlopt.jl")
 include("tokens.jl")
+include("blocking_watch.jl")
 include("timeout.jl")
+include("blocking.jl")
+include("blocking_plain.jl")
+include("audit.jl")
+include("audit_frames.jl")
+include("audit_thunks.jl")
+include("audit_handlers.jl")
+include("interrupt.jl")
+include("tokens_precompile.jl")
 
 function __init__()::Nothing
     load_library()

@@ -23,13 +23,14 @@ mutable struct CancellationTokenSource
     const parents::Memory{CancellationTokenSource}
     # The time limit, or `Inf`.
     const seconds::Float64
+    # Whether its cancellation also ends Base's own waits (blocking_plain.jl).
+    const ends_waits::Bool
 
-    global new_source(parents::Memory{CancellationTokenSource}, seconds::Float64) = new(
-        C_NULL,
-        NOT_CANCELLED,
-        parents,
-        seconds,
-    )
+    global new_source(
+        parents::Memory{CancellationTokenSource},
+        seconds::Float64,
+        ends_waits::Bool,
+    ) = new(C_NULL, NOT_CANCELLED, parents, seconds, ends_waits)
 end
 
 """
@@ -84,15 +85,15 @@ source_of(token::CancellationToken)::CancellationTokenSource = token.source
 
 CancellationTokenSource(
     parents::Union{Nothing, Cancellable}...,
-)::CancellationTokenSource = child_source(parents, Inf)
+)::CancellationTokenSource = child_source(parents, Inf, false)
 
-function child_source(parents::Tuple, seconds::Float64)::CancellationTokenSource
+function child_source(parents::Tuple, seconds::Float64, ends_waits::Bool)::CancellationTokenSource
     sources = Memory{CancellationTokenSource}(undef, count(!isnothing, parents))
     filled = 0
     for parent in parents
         parent === nothing || (sources[filled += 1] = source_of(parent))
     end
-    source = new_source(sources, seconds)
+    source = new_source(sources, seconds, ends_waits)
     source_handle(source)
     return source
 end
@@ -153,6 +154,7 @@ function cancel_for!(source::CancellationTokenSource, cause::Cause)::Bool
         GC.@preserve source cancel_handle(handle, cause)
     end
     cause_of(source) # Recorded in the source, in case that is saved in a package image.
+    first && wake_watchers()
     return first
 end
 

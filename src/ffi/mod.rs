@@ -6,6 +6,8 @@ mod plugin;
 
 // What only Julia calls.
 #[cfg(feature = "julia")]
+mod interrupt;
+#[cfg(feature = "julia")]
 mod library;
 #[cfg(feature = "julia")]
 mod observe;
@@ -15,3 +17,5 @@ mod pipeline;
 mod reply;
 #[cfg(feature = "julia")]
 mod source;
+#[cfg(feature = "julia")]
+mod task;

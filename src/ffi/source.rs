@@ -48,6 +48,11 @@ extern "C" fn rl_jl_source_set_waker(
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn rl_jl_source_wake() {
+    source::wake();
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn rl_jl_source_census(counts: &mut [usize; 2]) {
     *counts = source::census();
 }

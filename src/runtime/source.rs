@@ -85,7 +85,7 @@ pub fn cancel(handle: u64, cause: Cause) -> bool {
     graph.spread_from(handle);
     let has_fired = graph.fired.len() > had_fired;
     drop(graph);
-    if has_fired && let Some(wake) = &*WAKER.lock() {
+    if has_fired {
         wake();
     }
     true
@@ -108,6 +108,13 @@ pub type Waker = Box<dyn Fn() + Send>;
 /// Sets what is called when [`next_fired`] has news. The old waker is not running on return.
 pub fn set_waker(waker: Option<Waker>) {
     *WAKER.lock() = waker;
+}
+
+/// Calls the waker.
+pub fn wake() {
+    if let Some(waker) = &*WAKER.lock() {
+        waker();
+    }
 }
 
 /// How many sources there are, and how many edges between them.
