@@ -116,17 +116,28 @@ end
 # then records.
 function may_be_skipped(source::Core.CodeInfo, enter::Int)::Bool
     node = source.code[enter]::Core.EnterNode
-    isdefined(node, :scope) && return true
+    (isdefined(node, :scope) || stops_timing(source, node.catch_dest)) && return true
     scopes = statement_scopes(source)
     for index in node.catch_dest:length(source.code)
         isempty(scopes[index]) && return false
         file = String(scopes[index][end].file)
-        file == "timing.jl" || endswith(file, "/Test/src/Test.jl") || return false
+        endswith(file, "/Test/src/Test.jl") || return false
         statement = source.code[index]
         is_rethrow(statement) || pops_exception(statement, enter) || continue
         return true
     end
     return false
+end
+
+# Whether `@time`'s handler begins at `start`. In top-level code its file is not always recorded.
+function stops_timing(source::Core.CodeInfo, start::Int)::Bool
+    named = GlobalRef[]
+    for index in start:length(source.code)
+        source.code[index] isa GlobalRef && push!(named, source.code[index])
+        (length(named) == 3 || Meta.isexpr(source.code[index], :pop_exception)) && break
+    end
+    names = (:-, :time_ns, :cumulative_compile_timing)
+    return length(named) == 3 && all(index -> named[index] == GlobalRef(Base, names[index]), 1:3)
 end
 
 is_rethrow(@nospecialize(statement))::Bool = Meta.isexpr(statement, :call) &&

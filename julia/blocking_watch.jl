@@ -136,11 +136,10 @@ function start_dispatcher()::Nothing
     (@atomic WATCHERS.signal) === nothing && LOADED[] || return nothing
     @lock DISPATCHER_LOCK if (@atomic WATCHERS.signal) === nothing
         signal = Base.AsyncCondition()
-        Base.iolock_begin()
-        @ccall uv_unref(signal::Ptr{Cvoid})::Cvoid # Julia need not wait for it before it exits.
-        Base.iolock_end()
+        # Precompilation waits for open handles before it ends.
+        Base.generating_output() && atexit(() -> finalize(signal))
         set_waker(cglobal(:uv_async_send), signal.handle)
-        # At exit, this runs before the finalizer that closes the handle.
+        # This runs before the finalizer that closes the handle.
         finalizer(forget_waker, signal)
         await_signal(signal)
         @atomic WATCHERS.signal = signal
