@@ -3,7 +3,8 @@
 //! The JIT puts each function in a module of its own, under a name that is unique in the process.
 //! A call to a declaration of that name binds straight to that code. A redefined method gets a new
 //! name, and a call that binds late goes through a stub with another, so a summary never goes
-//! stale. Modules arrive in no fixed order: a callee may have no summary yet.
+//! stale. Modules arrive in no fixed order: a callee may have no summary yet. Code from an earlier
+//! batch is called through an alias, which [`crate::ir::Function::defining_name`] sees through.
 //!
 //! Only modules bound for the JIT may use this store. An image outlives the process.
 
@@ -11,6 +12,7 @@ use once_cell::sync::Lazy;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
+use super::escape::loans::Borrows;
 use crate::abi::Verdict;
 
 /// The facts about one function. The default claims nothing.
@@ -18,6 +20,8 @@ use crate::abi::Verdict;
 pub struct Summary {
     /// How it behaves inside a caller's region, once it has been checked.
     pub verdict: Option<Verdict>,
+    /// The parameters that it does not capture, once it has been checked.
+    pub borrows: Option<Borrows>,
 }
 
 static SUMMARIES: Lazy<RwLock<FxHashMap<Box<str>, Summary>>> = Lazy::new(RwLock::default);

@@ -27,6 +27,7 @@ mod function;
 mod gc;
 mod inst;
 pub mod julia;
+mod linked;
 mod module;
 mod motion;
 mod pass;

@@ -156,6 +156,14 @@ impl<'ir> Module<'ir> {
     }
 }
 
+impl<'ir> Builder<'ir> {
+    /// Field `index` of a struct value.
+    pub fn struct_field(&self, aggregate: Value<'ir>, index: u32) -> Value<'ir> {
+        assert!(!aggregate.ty().is_vector() && (index as usize) < aggregate.ty().contained().len());
+        Value::wrap(llvm!(LLVMBuildExtractValue(self.raw, aggregate.0, index, UNNAMED)))
+    }
+}
+
 /// Local variables that a pass reads and writes freely and then turns into SSA values.
 ///
 /// LLVM frees their loads and stores at that point, so none is ever handed out.

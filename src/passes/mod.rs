@@ -1,8 +1,10 @@
 //! The passes, and what a pass is.
 #![forbid(unsafe_code)]
 
+pub mod alloc_reuse;
 pub mod final_lower_gc;
 pub mod licm;
+pub mod loop_barriers;
 
 use crate::ir::{Analyses, Change, Function, Level, Loop, Module, Unit};
 

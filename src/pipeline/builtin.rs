@@ -11,8 +11,11 @@ pub(super) fn entries() -> Vec<(Entry, bool)> {
 }
 
 fn loop_optimisation() -> Vec<(Entry, bool)> {
-    use super::registry::Position::Replace;
+    use super::registry::Position::{Before, Replace};
+    use crate::passes::Pass;
+    use crate::passes::alloc_reuse::AllocReuse;
     use crate::passes::licm::Licm;
+    use crate::passes::loop_barriers::LoopBarriers;
 
     let licm = Entry::new(
         "rust-licm",
@@ -20,7 +23,19 @@ fn loop_optimisation() -> Vec<(Entry, bool)> {
         Licm::create,
     )
     .step(Replace, "JuliaLICMPass", "rust-licm");
-    vec![(licm, true)]
+    let barriers = Entry::new(
+        "rust-loop-barriers",
+        "gives a loop with no safepoint one write barrier for each parent",
+        |setup| setup.plain(Pass::Function(Box::new(LoopBarriers))),
+    )
+    .step(Before, "BeforeVectorizationMarkerPass", "rust-loop-barriers");
+    let reuse = Entry::new(
+        "rust-alloc-reuse",
+        "lets an allocation in a loop use its previous object again, if that is dead",
+        AllocReuse::create,
+    )
+    .step(Before, "AfterVectorizationMarkerPass", "rust-alloc-reuse");
+    vec![(licm, true), (barriers, true), (reuse, true)]
 }
 
 fn cancellation() -> Vec<(Entry, bool)> {

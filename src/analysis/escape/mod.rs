@@ -1,9 +1,15 @@
 //! Escape analysis: what becomes of a pointer to an object.
 //!
 //! [`access`] says what one use does. Anything that it does not recognise captures the pointer.
+//! [`family`] follows all the uses within a function, and [`loans`] follows them across calls.
+
+pub mod family;
+pub mod loans;
+
+use rustc_hash::FxHashSet;
 
 use crate::ir::julia::Intrinsic;
-use crate::ir::{Call, Inst, Opcode, Use, Value};
+use crate::ir::{Block, Call, Inst, Opcode, Use, Value};
 
 /// What one use does with a pointer to, or into, an object.
 #[derive(Clone, Copy, Debug)]
@@ -97,4 +103,14 @@ fn by_call(call: Call<'_>, index: u32) -> Access<'_> {
 pub fn uses_of<'ir>(value: Value<'ir>) -> impl Iterator<Item = (Inst<'ir>, u32)> {
     let by_inst = |Use { user, index }: Use<'ir>| Some((user.as_inst()?, index));
     value.uses().into_iter().filter_map(by_inst)
+}
+
+/// The given blocks and all that have a path to one of them.
+pub fn blocks_reaching<'ir>(targets: impl Iterator<Item = Block<'ir>>) -> FxHashSet<Block<'ir>> {
+    let mut pending: Vec<Block> = targets.collect();
+    let mut found: FxHashSet<Block> = pending.iter().copied().collect();
+    while let Some(block) = pending.pop() {
+        pending.extend(block.predecessors().filter(|&predecessor| found.insert(predecessor)));
+    }
+    found
 }

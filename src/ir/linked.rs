@@ -1,0 +1,99 @@
+//! Recognises a function that the JIT has already linked.
+//!
+//! A module calls code from an earlier batch through an alias, `jlsys_name_N`, that says nothing of
+//! the name it was compiled under. So a function can be *labelled*: the two words in front of its
+//! entry point are a random key and its number in a table of names.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::hash::{BuildHasher, RandomState};
+
+use llvm_sys::core::*;
+use llvm_sys::error::{LLVMConsumeError, LLVMErrorRef};
+use llvm_sys::prelude::*;
+use once_cell::sync::Lazy;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::Function;
+use super::text::terminated;
+
+unsafe extern "C" {
+    fn rls_function_set_prefix(function: LLVMValueRef, data: LLVMValueRef);
+}
+
+/// As long as a function's alignment, which it therefore keeps.
+type Label = [u64; 2];
+
+static KEY: Lazy<u64> = Lazy::new(|| RandomState::new().hash_one(0));
+static NAMES: Mutex<Vec<Box<str>>> = Mutex::new(Vec::new());
+
+/// The number behind each alias that has been looked up.
+static ALIASES: Lazy<Mutex<FxHashMap<String, Option<usize>>>> = Lazy::new(Mutex::default);
+
+impl Function<'_> {
+    /// Labels a definition, if its module is one that the JIT will link.
+    pub fn label_for_later_modules(self) {
+        assert!(self.has_body());
+        if !self.module().has_flag("julia.optlevel") {
+            return;
+        }
+        let mut names = NAMES.lock();
+        let label: Label = [*KEY, names.len() as u64];
+        names.push(self.name().into());
+        let word = self.module().int_type(64);
+        let mut words = label.map(|bits| word.const_int(bits as i64).0);
+        llvm!(rls_function_set_prefix(
+            self.as_raw(),
+            LLVMConstArray2(word.0, words.as_mut_ptr(), 2)
+        ));
+    }
+
+    /// The name under which the code behind this declaration was compiled, if it is the JIT's alias
+    /// of a labelled function, and otherwise its own name.
+    pub fn defining_name(self) -> String {
+        let name = self.name();
+        if self.has_body() || !name.starts_with("jlsys_") {
+            return name;
+        }
+        // The lock is not held during the look-up, which may wait for another thread.
+        let known = ALIASES.lock().get(&name).copied();
+        let number = known.unwrap_or_else(|| {
+            let number = linked_address(&name).and_then(number_in_label);
+            ALIASES.lock().insert(name.clone(), number);
+            number
+        });
+        number.and_then(|number| Some(NAMES.lock().get(number)?.to_string())).unwrap_or(name)
+    }
+}
+
+/// An alias is an absolute symbol, so to look it up makes the JIT link nothing.
+fn linked_address(alias: &str) -> Option<usize> {
+    type GetJit = unsafe extern "C" fn() -> *mut c_void;
+    type Lookup = unsafe extern "C" fn(*mut c_void, &mut u64, *const c_char, c_int) -> LLVMErrorRef;
+    // SAFETY: dlsym reads only the terminated name.
+    let find = |name: &CStr| unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
+    let mut address = 0;
+    // SAFETY: these are the signatures of Julia's C interface to its JIT, which any thread may call.
+    // Outside Julia the pointers are null, and become `None`.
+    unsafe {
+        let jit = std::mem::transmute::<*mut c_void, Option<GetJit>>(find(c"JLJITGetJuliaOJIT"))?;
+        let lookup = std::mem::transmute::<*mut c_void, Option<Lookup>>(find(c"JLJITLookup"))?;
+        let error = lookup(jit(), &mut address, terminated(alias).as_ptr(), 0);
+        if !error.is_null() {
+            LLVMConsumeError(error);
+            return None;
+        }
+    }
+    usize::try_from(address).ok()
+}
+
+fn number_in_label(entry: usize) -> Option<usize> {
+    const SMALLEST_PAGE: usize = 4096;
+    if entry % SMALLEST_PAGE < size_of::<Label>() {
+        return None;
+    }
+    let label = std::ptr::with_exposed_provenance::<Label>(entry - size_of::<Label>());
+    // SAFETY: the bytes are on the same page as linked code, which is readable and never unmapped.
+    let [key, number] = unsafe { label.read_unaligned() };
+    (key == *KEY).then_some(number as usize)
+}

@@ -1,0 +1,167 @@
+//! `rust-loop-barriers`: one write barrier before a loop, in place of one for each store in it.
+//!
+//! A barrier acts only if its parent is old and not yet in the remembered set, and then it puts the
+//! parent there. Only a collection can make it act again. So if a loop has no safepoint, and the
+//! parent is remembered before the loop whenever it is old, no barrier for that parent would act.
+//! This comes before the stores, so it also holds if a fault ends the loop.
+//!
+//! The price is that the next collection scans the parent even if no child was young. For a
+//! `Memory`, which may be large, that is accepted only in a loop that sweeps: it stores in each
+//! iteration, and has one way out apart from errors.
+//!
+//! LLVM's LICM moves no load above a release store, which each store of a reference is. That
+//! ordering allows it, so the loads that find the parent are hoisted here.
+
+use super::licm::invariant;
+use super::{FunctionPass, Outcome};
+use crate::analysis::loop_facts::{
+    QUEUE_ROOT, Validity, is_on_every_round, loop_may_collect, reads_a_merged_object, validity,
+};
+use crate::ir::julia::{Intrinsic, address_space};
+use crate::ir::{
+    Analyses, AtomicOrdering, Attribute, Block, Builder, Call, Change, Function, Inst,
+    IntPredicate, Loop, Opcode, Place, Remark, Value, collector_is_generational,
+};
+
+/// Loads stay in a loop with more writes than this, as each pair needs an alias query.
+const MAX_WRITES: usize = 32;
+
+pub struct LoopBarriers;
+
+impl FunctionPass for LoopBarriers {
+    fn run<'ir>(&mut self, function: Function<'ir>, analyses: &mut Analyses<'ir>) -> Outcome {
+        let has_barriers = function.module().function(Intrinsic::WriteBarrier.name()).is_some();
+        if !has_barriers || !collector_is_generational() {
+            return Ok(Change::Nothing);
+        }
+        let mut remembered = Vec::new();
+        for the_loop in analyses.loops(function).all() {
+            let Some(preheader) = the_loop.preheader() else { continue };
+            let parents = remove_barriers(the_loop, preheader, analyses);
+            remembered.extend(parents.into_iter().map(|parent| (parent, preheader.terminator())));
+        }
+        for &(parent, position) in &remembered {
+            let is_object =
+                Builder::before(position).compare(IntPredicate::NE, parent, parent.ty().zero());
+            remember_if_old(parent, only_if(is_object, position));
+        }
+        Ok(if remembered.is_empty() { Change::Nothing } else { Change::ControlFlow })
+    }
+}
+
+/// Erases the barriers that one before the loop can stand for, and returns their parents.
+fn remove_barriers<'ir>(
+    the_loop: Loop<'_, 'ir>,
+    preheader: Block<'ir>,
+    analyses: &Analyses<'ir>,
+) -> Vec<Value<'ir>> {
+    let calls = the_loop.julia_calls().into_iter();
+    let mut barriers: Vec<Call> =
+        calls.filter(|&(kind, _)| kind == Intrinsic::WriteBarrier).map(|(_, call)| call).collect();
+    if barriers.is_empty() || loop_may_collect(the_loop, None) {
+        return Vec::new();
+    }
+    let writes: Vec<Inst> = the_loop.insts().filter(|inst| inst.may_write_memory()).collect();
+    let is_stable = |load: Inst<'ir>| {
+        writes.len() <= MAX_WRITES
+            && !reads_a_merged_object(load)
+            && !writes.iter().any(|&write| interferes(write, load, analyses))
+    };
+    let plan_for = |value: Value<'ir>| invariant::plan(the_loop, [value].into_iter(), is_stable);
+    let mut parents = Vec::new();
+    for &barrier in &barriers {
+        let parent = barrier.operand(0);
+        if !parents.contains(&parent)
+            && parent.ty().address_space() == Some(address_space::TRACKED)
+            && is_worthwhile(barrier, analyses)
+            && validity(parent) != Validity::Unknown
+            && plan_for(parent).is_some()
+        {
+            parents.push(parent);
+        }
+    }
+    if parents.is_empty() {
+        return parents;
+    }
+    // All are planned first: hoisting drops the metadata that shows the next load to be safe.
+    let loads = the_loop.insts().filter(|inst| inst.opcode() == Opcode::Load).map(Inst::value);
+    let mut hoisted = Vec::new();
+    for inst in parents.iter().copied().chain(loads).filter_map(plan_for).flatten() {
+        if !hoisted.contains(&inst) {
+            hoisted.push(inst);
+        }
+    }
+    invariant::hoist(&hoisted, preheader, analyses);
+    barriers.retain(|barrier| parents.contains(&barrier.operand(0)));
+    for barrier in barriers {
+        let text = || format!("one write barrier before the loop stands for {}", barrier.value());
+        barrier.remark(c"rust-loop-barriers", Remark::Passed, "Merged", text);
+        barrier.erase();
+    }
+    parents
+}
+
+/// Whether `load` must not move above `write`.
+fn interferes<'ir>(write: Inst<'ir>, load: Inst<'ir>, analyses: &Analyses<'ir>) -> bool {
+    if write.access_ordering() == Some(AtomicOrdering::Release) && !write.is_volatile() {
+        analyses.may_overlap(write, load)
+    } else {
+        analyses.may_modify(write, load)
+    }
+}
+
+fn is_worthwhile<'ir>(barrier: Call<'ir>, analyses: &Analyses<'ir>) -> bool {
+    // Lowering drops a barrier whose children are all constants.
+    if barrier.arguments().skip(1).all(Value::is_constant) {
+        return false;
+    }
+    let parent = barrier.operand(0);
+    let indexes =
+        |user: Inst| user.as_call().and_then(Call::julia_intrinsic) == Some(Intrinsic::GcLoaded);
+    if !parent.users().any(indexes) {
+        return true;
+    }
+    let function = barrier.function();
+    analyses.loops(function).innermost_of(barrier.block()).is_some_and(|the_loop| {
+        let leaves = |to: Block<'ir>| {
+            !the_loop.contains(to) && to.terminator().opcode() != Opcode::Unreachable
+        };
+        let exits = the_loop.blocks().into_iter().filter(|block| block.successors().any(leaves));
+        exits.count() == 1
+            && is_on_every_round(barrier.block(), the_loop, analyses.dominators(function))
+    })
+}
+
+/// Before `position`, puts `object` into the remembered set if it is old and not there yet. Until
+/// the next safepoint, references can then be stored into it with no barrier.
+pub(super) fn remember_if_old<'ir>(object: Value<'ir>, position: Inst<'ir>) {
+    /// The low bits of the header of an old object that is not in the remembered set.
+    const OLD_MARKED: i64 = 3;
+    /// `memory(argmem: readwrite)`, by which LateLowerGC knows that the call is no safepoint.
+    const ARGUMENT_MEMORY: u64 = 3;
+
+    let builder = Builder::before(position);
+    let module = builder.module();
+    let (word, derived) = (module.size_type(), module.pointer_type(address_space::DERIVED));
+    let header_size = i64::from(word.int_width().expect("an integer type") / 8);
+    let address = builder.offset(builder.cast_pointer(object, derived), -header_size);
+    // Volatile, since to LLVM the header is outside the object and no call changes it.
+    let header = builder.volatile_load(word, address, AtomicOrdering::Unordered).value();
+    let bits = word.const_int(OLD_MARKED);
+    let is_old = builder.compare(IntPredicate::EQ, builder.and(header, bits), bits);
+    let queue =
+        module.declare_function(QUEUE_ROOT, module.void_type().function(&[object.ty()], false));
+    let call = Builder::before(only_if(is_old, position)).call(queue, &[object]);
+    call.add_attribute(Place::Function, Attribute::Builtin("cold"));
+    call.add_integer_attribute(Place::Function, "memory", ARGUMENT_MEMORY);
+}
+
+/// Makes a block that runs before `position` if `condition` holds, and returns its terminator.
+fn only_if<'ir>(condition: Value<'ir>, position: Inst<'ir>) -> Inst<'ir> {
+    let head = position.block();
+    let rest = position.split_block_before("");
+    let conditional = position.function().append_block("");
+    head.terminator().erase();
+    Builder::at_end(head).located_at(position).branch(condition, conditional, rest);
+    Builder::at_end(conditional).located_at(position).jump(rest)
+}
