@@ -1,0 +1,49 @@
+# What generated programs call. It is compiled once at -O0 and once at -O2.
+
+mix(t, x) = 31t + x
+
+# These only borrow their argument.
+@noinline bump!(cell::Cell, x) = (cell.n += x; nothing)
+@noinline bump!(link::Link, x) = bump!(link.child, x)
+@noinline bump!(vector::Vector{Int}, x) = (vector[1] += x; nothing)
+@noinline bump_deeply!(object, depth) = depth <= 0 ? bump!(object, 1) : bump_deeply!(object, depth - 1)
+@noinline adopt!(link, x) = (link.child = Cell(x, x); nothing)
+@noinline function audit_link!(world, link)
+    lacks_barrier(link, link.child) && (world.faults += 1; link.child = link.child)
+    return nothing
+end
+
+# These return it, or a part of it.
+@noinline same(object) = (bump!(object, 1); object)
+@noinline child_of(link) = link.child
+
+# These capture it, or may.
+@noinline keep!(world, @nospecialize(object)) = (push!(world.kept, object); nothing)
+@noinline keep_if!(world, object, wanted) = (wanted && keep!(world, object); nothing)
+@noinline keep_part!(world, link::Link) = keep!(world, link.child)
+@noinline keep_part!(world, vector::Vector{Int}) = keep!(world, vector.ref.mem)
+@noinline keep_part!(world, cell::Cell) = keep!(world, cell.n)
+@noinline throw_if(object, wanted) = (wanted && throw(object); nothing)
+@noinline function throw_and_catch!(world, object, wanted)
+    try
+        throw_if(object, wanted)
+    catch error
+        keep!(world, error)
+    end
+    return nothing
+end
+@noinline watch!(world, object) = (push!(world.watched, (WeakRef(object), object.stamp)); nothing)
+@noinline read_later!(world, object) = (push!(world.tasks, @async object.stamp); nothing)
+
+struct Expect
+    stamp::Int
+end
+@noinline (expect::Expect)(object) = (object.stamp == expect.stamp || (WORLD.faults += 1); nothing)
+
+@noinline function collect_garbage!(world)
+    audit!(world)
+    (world.collections += 1) <= MAX_COLLECTIONS && GC.gc(false)
+    return nothing
+end
+@noinline switch_tasks() = yield()
+@noinline ones_of(k) = ones(Int, k)

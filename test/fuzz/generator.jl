@@ -1,0 +1,170 @@
+# Makes a random program from a seed: a loop that allocates objects and does things with them.
+#
+# Whether an object may be recycled turns on one or two of its uses, so programs are short, and each
+# dwells on one or two variables.
+
+using Random: Xoshiro
+
+const KINDS = (a = :cell, b = :cell, r = :link, s = :link, v = :vector, w = :vector)
+
+struct Generator
+    random::Xoshiro
+    variables::Vector{Symbol}
+    # The program's own callee, which the JIT compiles in one batch with it.
+    callee::Symbol
+end
+
+pick(g::Generator, choices...) = choices[rand(g.random, eachindex(choices))]
+number(g::Generator, range) = rand(g.random, range)
+variable(g::Generator) = rand(g.random, g.variables)
+sibling(g::Generator, x) = pick(g, filter(y -> KINDS[y] === KINDS[x], keys(KINDS))...)
+
+function condition(g::Generator)
+    return pick(g, :(i == $(number(g, 1:5))), :(i == k), :(i & 1 == $(number(g, 0:1))), :(i > $(number(g, 1:4))), :(t & 3 == 0))
+end
+
+content(x) = KINDS[x] === :cell ? :($x.n) : KINDS[x] === :link ? :($x.child.n) : :($x[1])
+
+function allocation(g::Generator, x)
+    stamp = :(t = mix(t, $(number(g, 1:99))))
+    value = pick(g, :i, :i, content(sibling(g, x)))
+    KINDS[x] === :cell && return :($x = Cell($stamp, $value))
+    KINDS[x] === :link && return :($x = Link($stamp, $(pick(g, :a, :(Cell(t, $value))))))
+    size = pick(g, :k, :k, 3, :(k + (i & 1)))
+    return :($x = let fresh = Vector{Int}(undef, $size)
+        for j in 1:$size
+            @inbounds fresh[j] = $value + j
+        end
+        fresh
+    end)
+end
+
+# A use that does not capture the object, unless it throws.
+function use(g::Generator, x)
+    y = sibling(g, x)
+    general = (
+        :(t = mix(t, $(content(x)))), :(t = mix(t, $(content(y)))), :($(content(x)) += i), :(t = mix(t, $x === $y)),
+        :(bump!($x, i)), :(bump!($x, i)), :(bump_deeply!($x, k)), :(same($x)), :($(g.callee)(world, $x, i, k)),
+    )
+    special = if KINDS[x] === :cell
+        (:(t = mix(t, GC.@preserve $x unsafe_load(Ptr{Int}(address($x)), 2))), :(t = mix(t, objectid($x) == objectid($y))), :(r.child = $x))
+    elseif KINDS[x] === :link
+        (:(audit_link!(world, $x)), :(audit_link!(world, $x)), :(adopt!($x, i)), :($x.child = $(pick(g, :a, :b))))
+    else
+        (:(t = mix(t, $x[i])), :(t = mix(t, GC.@preserve $x unsafe_load(pointer($x)))))
+    end
+    return pick(g, general..., special...)
+end
+
+function flow(g::Generator, x)
+    y = sibling(g, x)
+    part = KINDS[x] === :link ? (:(b = $x.child), :(b = child_of($x))) : ()
+    return pick(g, :($y = $x), :($y = ifelse($(condition(g)), $x, $y)), :(($x, $y) = ($y, $x)), :($y = same($x)), part...)
+end
+
+function capture(g::Generator, x)
+    general = (
+        :(keep!(world, $x)), :(keep_if!(world, $x, $(condition(g)))), :(keep_part!(world, $x)),
+        :(throw_and_catch!(world, $x, $(condition(g)))), :(keep!(world, Some($x))), :(keep!(world, Ref($x))),
+    )
+    watchers = (:(watch!(world, $x)), :(finalizer(Expect($x.stamp), $x)), :(read_later!(world, $x)))
+    special = if KINDS[x] === :cell
+        (watchers..., :(world.child = $x), :(@atomicswap world.shared = $x), :(@atomicreplace world.shared NOBODY => $x))
+    elseif KINDS[x] === :link
+        (watchers..., :(world.child = $x.child))
+    else
+        (:(keep!(world, $x.ref.mem)), :(keep!(world, view($x, 1:1))))
+    end
+    return pick(g, general..., special...)
+end
+
+throwing(g::Generator, x) = pick(g, :($(condition(g)) && throw($x)), :(throw_if($x, $(condition(g)))))
+
+function store(g::Generator)
+    cell = pick(g, :a, :b)
+    sweep = :(for j in 1:k
+        $(pick(g, :(world.cells[j] = $cell), :(world.cells[j] = ifelse(j == i, a, b)), :(world.child = ifelse(j == i, a, b))))
+    end)
+    return pick(g, sweep, :(world.cells[i & 3 + 1] = $cell), :($(condition(g)) && (world.child = $cell)))
+end
+
+sometimes(g::Generator, action) = :($(condition(g)) && $action)
+leaving(g::Generator, x) = pick(g, :(break), :(continue), :(return (t, $x)), :(throw($x)))
+inner(g::Generator, depth) = block(g, depth - 1, number(g, 0:2))
+
+function catching(g::Generator, x, depth)
+    body = Expr(:block, inner(g, depth), throwing(g, x))
+    handler = Expr(:block, :(keep!(world, error)), pick(g, nothing, use(g, variable(g))))
+    return Expr(:try, body, :error, handler)
+end
+
+# Each form of statement with its weight, as a function of `(g, variable, depth)`.
+const SIMPLE_FORMS = [
+    6 => (g, x, _) -> allocation(g, x),
+    26 => (g, x, _) -> use(g, x),
+    10 => (g, x, _) -> sometimes(g, flow(g, x)),
+    4 => (g, x, _) -> flow(g, x),
+    12 => (g, x, _) -> sometimes(g, capture(g, x)),
+    2 => (g, x, _) -> capture(g, x),
+    4 => (g, _, _) -> :(collect_garbage!(world)),
+    3 => (g, _, _) -> sometimes(g, :(collect_garbage!(world))),
+    4 => (g, x, _) -> :(collect_garbage!(world); $(KINDS[x] === :link ? :(audit_link!(world, $x)) : store(g))),
+    1 => (g, _, _) -> :(switch_tasks()),
+    6 => (g, _, _) -> store(g),
+    4 => (g, x, _) -> sometimes(g, leaving(g, x)),
+]
+
+const ALL_FORMS = [
+    SIMPLE_FORMS...,
+    5 => (g, _, depth) -> Expr(:if, condition(g), inner(g, depth), inner(g, depth)),
+    5 => (g, x, depth) -> Expr(:for, :(_ = 1:k), Expr(:block, allocation(g, x), inner(g, depth))),
+    2 => (g, x, depth) -> Expr(:try, inner(g, depth), false, false, Expr(:block, use(g, x))),
+    2 => (g, x, depth) -> :(GC.@preserve $x $(inner(g, depth))),
+    16 => catching,
+]
+
+function statement(g::Generator, depth)
+    forms = depth == 0 ? SIMPLE_FORMS : ALL_FORMS
+    roll = number(g, 1:sum(first, forms))
+    for (weight, form) in forms
+        (roll -= weight) <= 0 && return form(g, variable(g), depth)
+    end
+    error("the weights add up to their sum")
+end
+
+block(g::Generator, depth, count) = Expr(:block, (statement(g, depth) for _ in 1:count)...)
+
+"""
+    program(seed) -> Expr
+
+Definitions whose value is a function of `(world, n, k)`.
+"""
+function program(seed)
+    random = Xoshiro(seed)
+    variables = rand(random, [:a, :a, :a, :b, :r, :r, :v], rand(random, 1:2))
+    g = Generator(random, variables, Symbol(:callee, seed))
+    body = block(g, 2, number(g, 1:4))
+    for x in variables
+        # Without an allocation, the loop stores invariant objects.
+        number(g, 1:6) == 1 && continue
+        insert!(body.args, pick(g, 1, 1, number(g, eachindex(body.args))), allocation(g, x))
+    end
+    action = pick(g, :(bump!(x, i)), :(bump!(x, i)), :(bump_deeply!(x, 1)), :(i == k && keep!(world, x)),
+        :(throw_if(x, i == k)), :(i == k && keep_part!(world, x)), :(collect_garbage!(world)))
+    mentions(name, code) = code === name || (code isa Expr && any(part -> mentions(name, part), code.args))
+    callee = :(@noinline $(g.callee)(world, x, i, k) = ($action; nothing))
+    starts = (a = :(Cell(1, 1)), b = :(Cell(2, 2)), r = :(Link(3, Cell(3, 3))), s = :(Link(4, NOBODY)), v = :(ones_of(k)), w = :(ones_of(k)))
+    result = pick(g, :t, :t, :((t, $(variable(g)))), :((t, $(sibling(g, variable(g))))))
+    name = Symbol(:program, seed)
+    return Base.remove_linenums!(quote
+        $(mentions(g.callee, body) ? callee : nothing)
+        function $name(world, n, k)
+            t = 0
+            $((:($x = $(starts[x])) for x in keys(KINDS) if mentions(x, Expr(:block, body, result)))...)
+            for i in 1:n
+                $body
+            end
+            return $result
+        end
+    end)
+end
