@@ -10,7 +10,7 @@ BENCHMARKS = $(filter-out bench/support.jl,$(wildcard bench/*.jl))
 CLIPPY = $(CARGO) clippy --release --locked --all-targets
 
 .NOTPARALLEL:
-.PHONY: build demo test lint bench julia-tests clean header plugin
+.PHONY: build demo test lint bench fuzz julia-tests clean header plugin
 
 build:
 	@$(JULIA) deps/build.jl
@@ -54,6 +54,12 @@ plugin:
 	LLVM_CONFIG="$(LLVM_CONFIG)" cargo build --locked --workspace --no-default-features \
 		--profile $(PROFILE) --target-dir $(PLUGIN_TARGET)
 	@echo "$(CURDIR)/$(PLUGIN_TARGET)/$(PROFILE)/librustlowering.so"
+
+# Compares generated programs at -O2 with the same ones at -O0. See docs/loops.md.
+PROGRAMS = 20000
+SEED = 1
+fuzz: build
+	$(JULIA) test/fuzz/run.jl $(PROGRAMS) $(SEED)
 
 # Keeps deps/toolchain, which is slow to fetch.
 clean:

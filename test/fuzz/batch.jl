@@ -11,19 +11,19 @@ foreach(RustLowering.disable!, ARGS[3:end])
 include("world.jl")
 
 module Generation
-Base.Experimental.@compiler_options optimize = 0 compile = min infer = no
-include("generator.jl")
+    Base.Experimental.@compiler_options optimize = 0 compile = min infer = no
+    include("generator.jl")
 end
 
 module Reference
-Base.Experimental.@optlevel 0
-using Main: Cell, Link, MAX_COLLECTIONS, NOBODY, WORLD, address, audit!, lacks_barrier
-include("callees.jl")
+    Base.Experimental.@optlevel 0
+    using Main: Cell, Link, MAX_COLLECTIONS, NOBODY, WORLD, address, audit!, lacks_barrier
+    include("callees.jl")
 end
 
 module Optimised
-using Main: Cell, Link, MAX_COLLECTIONS, NOBODY, WORLD, address, audit!, lacks_barrier
-include("callees.jl")
+    using Main: Cell, Link, MAX_COLLECTIONS, NOBODY, WORLD, address, audit!, lacks_barrier
+    include("callees.jl")
 end
 
 changes() = [RustLowering.stats()[pass].changed for pass in PASSES]

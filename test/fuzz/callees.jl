@@ -6,7 +6,9 @@ mix(t, x) = 31t + x
 @noinline bump!(cell::Cell, x) = (cell.n += x; nothing)
 @noinline bump!(link::Link, x) = bump!(link.child, x)
 @noinline bump!(vector::Vector{Int}, x) = (vector[1] += x; nothing)
-@noinline bump_deeply!(object, depth) = depth <= 0 ? bump!(object, 1) : bump_deeply!(object, depth - 1)
+@noinline bump_deeply!(object, depth) = depth <= 0 ?
+    bump!(object, 1) :
+    bump_deeply!(object, depth - 1)
 @noinline adopt!(link, x) = (link.child = Cell(x, x); nothing)
 @noinline function audit_link!(world, link)
     lacks_barrier(link, link.child) && (world.faults += 1; link.child = link.child)

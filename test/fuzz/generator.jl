@@ -20,7 +20,14 @@ variable(g::Generator) = rand(g.random, g.variables)
 sibling(g::Generator, x) = pick(g, filter(y -> KINDS[y] === KINDS[x], keys(KINDS))...)
 
 function condition(g::Generator)
-    return pick(g, :(i == $(number(g, 1:5))), :(i == k), :(i & 1 == $(number(g, 0:1))), :(i > $(number(g, 1:4))), :(t & 3 == 0))
+    return pick(
+        g,
+        :(i == $(number(g, 1:5))),
+        :(i == k),
+        :(i & 1 == $(number(g, 0:1))),
+        :(i > $(number(g, 1:4))),
+        :(t & 3 == 0),
+    )
 end
 
 content(x) = KINDS[x] === :cell ? :($x.n) : KINDS[x] === :link ? :($x.child.n) : :($x[1])
@@ -31,25 +38,43 @@ function allocation(g::Generator, x)
     KINDS[x] === :cell && return :($x = Cell($stamp, $value))
     KINDS[x] === :link && return :($x = Link($stamp, $(pick(g, :a, :(Cell(t, $value))))))
     size = pick(g, :k, :k, 3, :(k + (i & 1)))
-    return :($x = let fresh = Vector{Int}(undef, $size)
-        for j in 1:$size
-            @inbounds fresh[j] = $value + j
+    return :(
+        $x = let fresh = Vector{Int}(undef, $size)
+            for j in 1:$size
+                @inbounds fresh[j] = $value + j
+            end
+            fresh
         end
-        fresh
-    end)
+    )
 end
 
 # A use that does not capture the object, unless it throws.
 function use(g::Generator, x)
     y = sibling(g, x)
     general = (
-        :(t = mix(t, $(content(x)))), :(t = mix(t, $(content(y)))), :($(content(x)) += i), :(t = mix(t, $x === $y)),
-        :(bump!($x, i)), :(bump!($x, i)), :(bump_deeply!($x, k)), :(same($x)), :($(g.callee)(world, $x, i, k)),
+        :(t = mix(t, $(content(x)))),
+        :(t = mix(t, $(content(y)))),
+        :($(content(x)) += i),
+        :(t = mix(t, $x === $y)),
+        :(bump!($x, i)),
+        :(bump!($x, i)),
+        :(bump_deeply!($x, k)),
+        :(same($x)),
+        :($(g.callee)(world, $x, i, k)),
     )
     special = if KINDS[x] === :cell
-        (:(t = mix(t, GC.@preserve $x unsafe_load(Ptr{Int}(address($x)), 2))), :(t = mix(t, objectid($x) == objectid($y))), :(r.child = $x))
+        (
+            :(t = mix(t, GC.@preserve $x unsafe_load(Ptr{Int}(address($x)), 2))),
+            :(t = mix(t, objectid($x) == objectid($y))),
+            :(r.child = $x),
+        )
     elseif KINDS[x] === :link
-        (:(audit_link!(world, $x)), :(audit_link!(world, $x)), :(adopt!($x, i)), :($x.child = $(pick(g, :a, :b))))
+        (
+            :(audit_link!(world, $x)),
+            :(audit_link!(world, $x)),
+            :(adopt!($x, i)),
+            :($x.child = $(pick(g, :a, :b))),
+        )
     else
         (:(t = mix(t, $x[i])), :(t = mix(t, GC.@preserve $x unsafe_load(pointer($x)))))
     end
@@ -59,17 +84,33 @@ end
 function flow(g::Generator, x)
     y = sibling(g, x)
     part = KINDS[x] === :link ? (:(b = $x.child), :(b = child_of($x))) : ()
-    return pick(g, :($y = $x), :($y = ifelse($(condition(g)), $x, $y)), :(($x, $y) = ($y, $x)), :($y = same($x)), part...)
+    return pick(
+        g,
+        :($y = $x),
+        :($y = ifelse($(condition(g)), $x, $y)),
+        :(($x, $y) = ($y, $x)),
+        :($y = same($x)),
+        part...,
+    )
 end
 
 function capture(g::Generator, x)
     general = (
-        :(keep!(world, $x)), :(keep_if!(world, $x, $(condition(g)))), :(keep_part!(world, $x)),
-        :(throw_and_catch!(world, $x, $(condition(g)))), :(keep!(world, Some($x))), :(keep!(world, Ref($x))),
+        :(keep!(world, $x)),
+        :(keep_if!(world, $x, $(condition(g)))),
+        :(keep_part!(world, $x)),
+        :(throw_and_catch!(world, $x, $(condition(g)))),
+        :(keep!(world, Some($x))),
+        :(keep!(world, Ref($x))),
     )
     watchers = (:(watch!(world, $x)), :(finalizer(Expect($x.stamp), $x)), :(read_later!(world, $x)))
     special = if KINDS[x] === :cell
-        (watchers..., :(world.child = $x), :(@atomicswap world.shared = $x), :(@atomicreplace world.shared NOBODY => $x))
+        (
+            watchers...,
+            :(world.child = $x),
+            :(@atomicswap world.shared = $x),
+            :(@atomicreplace world.shared NOBODY => $x),
+        )
     elseif KINDS[x] === :link
         (watchers..., :(world.child = $x.child))
     else
@@ -78,14 +119,32 @@ function capture(g::Generator, x)
     return pick(g, general..., special...)
 end
 
-throwing(g::Generator, x) = pick(g, :($(condition(g)) && throw($x)), :(throw_if($x, $(condition(g)))))
+throwing(g::Generator, x) = pick(
+    g,
+    :($(condition(g)) && throw($x)),
+    :(throw_if($x, $(condition(g)))),
+)
 
 function store(g::Generator)
     cell = pick(g, :a, :b)
-    sweep = :(for j in 1:k
-        $(pick(g, :(world.cells[j] = $cell), :(world.cells[j] = ifelse(j == i, a, b)), :(world.child = ifelse(j == i, a, b))))
-    end)
-    return pick(g, sweep, :(world.cells[i & 3 + 1] = $cell), :($(condition(g)) && (world.child = $cell)))
+    sweep = :(
+        for j in 1:k
+            $(
+                pick(
+                    g,
+                    :(world.cells[j] = $cell),
+                    :(world.cells[j] = ifelse(j == i, a, b)),
+                    :(world.child = ifelse(j == i, a, b)),
+                )
+            )
+        end
+    )
+    return pick(
+        g,
+        sweep,
+        :(world.cells[i & 3 + 1] = $cell),
+        :($(condition(g)) && (world.child = $cell)),
+    )
 end
 
 sometimes(g::Generator, action) = :($(condition(g)) && $action)
@@ -108,7 +167,11 @@ const SIMPLE_FORMS = [
     2 => (g, x, _) -> capture(g, x),
     4 => (g, _, _) -> :(collect_garbage!(world)),
     3 => (g, _, _) -> sometimes(g, :(collect_garbage!(world))),
-    4 => (g, x, _) -> :(collect_garbage!(world); $(KINDS[x] === :link ? :(audit_link!(world, $x)) : store(g))),
+    4 =>
+        (g, x, _) -> :(
+            collect_garbage!(world);
+            $(KINDS[x] === :link ? :(audit_link!(world, $x)) : store(g))
+        ),
     1 => (g, _, _) -> :(switch_tasks()),
     6 => (g, _, _) -> store(g),
     4 => (g, x, _) -> sometimes(g, leaving(g, x)),
@@ -149,22 +212,46 @@ function program(seed)
         number(g, 1:6) == 1 && continue
         insert!(body.args, pick(g, 1, 1, number(g, eachindex(body.args))), allocation(g, x))
     end
-    action = pick(g, :(bump!(x, i)), :(bump!(x, i)), :(bump_deeply!(x, 1)), :(i == k && keep!(world, x)),
-        :(throw_if(x, i == k)), :(i == k && keep_part!(world, x)), :(collect_garbage!(world)))
-    mentions(name, code) = code === name || (code isa Expr && any(part -> mentions(name, part), code.args))
+    action = pick(
+        g,
+        :(bump!(x, i)),
+        :(bump!(x, i)),
+        :(bump_deeply!(x, 1)),
+        :(i == k && keep!(world, x)),
+        :(throw_if(x, i == k)),
+        :(i == k && keep_part!(world, x)),
+        :(collect_garbage!(world)),
+    )
+    mentions(name, code) = code === name ||
+        (code isa Expr && any(part -> mentions(name, part), code.args))
     callee = :(@noinline $(g.callee)(world, x, i, k) = ($action; nothing))
-    starts = (a = :(Cell(1, 1)), b = :(Cell(2, 2)), r = :(Link(3, Cell(3, 3))), s = :(Link(4, NOBODY)), v = :(ones_of(k)), w = :(ones_of(k)))
+    starts = (
+        a = :(Cell(1, 1)),
+        b = :(Cell(2, 2)),
+        r = :(Link(3, Cell(3, 3))),
+        s = :(Link(4, NOBODY)),
+        v = :(ones_of(k)),
+        w = :(ones_of(k)),
+    )
     result = pick(g, :t, :t, :((t, $(variable(g)))), :((t, $(sibling(g, variable(g))))))
     name = Symbol(:program, seed)
-    return Base.remove_linenums!(quote
-        $(mentions(g.callee, body) ? callee : nothing)
-        function $name(world, n, k)
-            t = 0
-            $((:($x = $(starts[x])) for x in keys(KINDS) if mentions(x, Expr(:block, body, result)))...)
-            for i in 1:n
-                $body
+    return Base.remove_linenums!(
+        quote
+            $(mentions(g.callee, body) ? callee : nothing)
+            function $name(world, n, k)
+                t = 0
+                $(
+                    (
+                        :($x = $(starts[x]))
+                        for x in keys(KINDS)
+                        if mentions(x, Expr(:block, body, result))
+                    )...
+                )
+                for i in 1:n
+                    $body
+                end
+                return $result
             end
-            return $result
-        end
-    end)
+        end,
+    )
 end

@@ -51,7 +51,10 @@ function audit!(world)
     if broken
         world.faults += 1
         # Repair it, so that the process survives to report it.
-        foreach(parent -> ccall(:jl_gc_queue_root, Cvoid, (Any,), parent), filter(p -> gc_bits(p) == 3, Any[world, memory]))
+        foreach(
+            parent -> ccall(:jl_gc_queue_root, Cvoid, (Any,), parent),
+            filter(p -> gc_bits(p) == 3, Any[world, memory]),
+        )
     end
     return nothing
 end

@@ -8,6 +8,7 @@ const finalized = Ref(false)
 @noinline is_finalized() = (GC.gc(); finalized[])
 function search(n, k)
     buffer = make()
+    # fatou-ignore discouraged-function: the preserve below is what is being tested
     address = Ptr{Int}(pointer_from_objref(buffer))
     for i in 1:n
         GC.@preserve buffer begin

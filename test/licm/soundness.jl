@@ -1,0 +1,213 @@
+# Runs in a child process, since a fault here would corrupt the heap.
+
+using InteractiveUtils: code_llvm
+using RustLowering
+using Test
+
+include("loops.jl")
+
+@noinline function bytes(f::F, arguments::Vararg{Any, N}) where {F, N}
+    return @allocated Base.donotdelete(f(arguments...))
+end
+
+# The bytes for 1000 more iterations.
+function growth(f, arguments)
+    bytes(f, arguments(10)...)
+    return bytes(f, arguments(2000)...) - bytes(f, arguments(1000)...)
+end
+
+@testset "no allocation in each iteration: $f" for (f, arguments) in LOOPS
+    @test growth(f, arguments) == 0
+end
+
+@testset "the loops' results" begin
+    xs = [1.0, -2.0, 3.0, -4.0]
+    @test callee(xs) == -2
+    @test reference_field(xs, "a").score == -2
+    @test (carried(xs).x, carried(xs).y) == (-2, 2)
+    @test [tally.sum for tally in rare_escape(xs, Tally[])] == [-2, -4]
+    @test scratch_vector(xs, 3) == -12
+    @test scratch_vector(xs, 0) == 0
+    @test_throws ArgumentError scratch_vector(xs, -1)
+    @test scratch_vector(Float64[], -1) == 0
+end
+
+@testset "one barrier, before the loop" begin
+    ir = sprint(io -> code_llvm(io, one_parent, Tuple{Vector{String}, Vector{String}}))
+    @test count(r"call .*queue_(gc_)?root", ir) == 1
+    old = fill("a", 100)
+    foreach(_ -> GC.gc(), 1:3)
+    @noinline fill_young!(parent) = (one_parent(parent, string.(1:100)); WeakRef(parent[1]))
+    first_child = fill_young!(old)
+    foreach(_ -> GC.gc(false), 1:2)
+    @test first_child.value === "100"
+    @test old == string.(100:-1:1)
+end
+
+mutable struct Box
+    value::Any
+end
+
+@noinline peek(tally) = tally.count
+const KEPT = Any[]
+
+@testset "a callee from an earlier batch" begin
+    @test peek(Tally(0.0, 1)) == 1
+    @eval peeks(n) = sum(peek(Tally(0.0, i)) for i in 1:n)
+    @test @invokelatest(growth(@invokelatest(Main.peeks), tuple)) == 0
+end
+
+@noinline visit(tally) = tally.count
+visits(n) = (
+    total = 0;
+    for i in 1:n
+        total += visit(Tally(0.0, i))
+    end;
+    total
+)
+@test growth(visits, tuple) == 0
+@noinline visit(tally) = (push!(KEPT, tally); tally.count)
+
+@testset "a callee that is redefined to capture" begin
+    @test visits(3) == 6
+    @test [tally.count for tally in KEPT] == [1, 2, 3]
+end
+
+@noinline ping(tally, n) = n == 0 ? tally.count : pong(tally, n - 1)
+@noinline pong(tally, n) = n == 0 ? -tally.count : ping(tally, n - 1)
+@noinline tick(tally, n) = n == 0 ? tally.count : tock(tally, n - 1)
+@noinline tock(tally, n) = n == 0 ? (push!(KEPT, tally); 0) : tick(tally, n - 1)
+through(f::F, n) where {F} = (
+    total = 0;
+    for i in 1:n
+        total += f(Tally(0.0, i), i & 3)
+    end;
+    total
+)
+
+@testset "callees that call each other" begin
+    @test growth(through, n -> (ping, n)) == 0
+    empty!(KEPT)
+    @test through(tick, 5) == 6
+    @test [tally.count for tally in KEPT] == [1, 3, 5]
+end
+
+function compare_with_previous(n)
+    previous, same = Tally(0.0, 0), 0
+    for i in 1:n
+        tally = Tally(0.0, i)
+        same += (tally === previous) + (objectid(tally) == objectid(previous))
+        same += peek(previous) != i - 1
+        previous = tally
+    end
+    return same
+end
+
+function best_of(xs)
+    best = Tally(-Inf, 0)
+    for (i, x) in enumerate(xs)
+        candidate = Tally(0.0, i)
+        add!(candidate, x)
+        candidate.sum > best.sum && (best = candidate)
+    end
+    return best
+end
+
+@testset "identity" begin
+    @test compare_with_previous(10) == 0
+    best = best_of([1.0, 5.0, 2.0, 3.0])
+    @test (best.sum, best.count) == (5, 3)
+    @test growth(best_of, n -> (ones(n),)) == 0
+end
+
+@noinline function watched(n, finalized)
+    references = WeakRef[]
+    for i in 1:n
+        tally = Tally(0.0, i)
+        i % 3 == 0 && finalizer(dead -> push!(finalized, dead.count), tally)
+        i % 4 == 0 && push!(references, WeakRef(tally))
+        peek(tally)
+    end
+    return [
+        reference.value === nothing ? 4i : reference.value.count
+        for (i, reference) in enumerate(references)
+    ]
+end
+
+@testset "finalizers and weak references" begin
+    finalized = Int[]
+    @test watched(13, finalized) == [4, 8, 12]
+    GC.gc()
+    GC.gc()
+    @test sort(finalized) == [3, 6, 9, 12]
+end
+
+@noinline element(vector, i) = vector[i]
+
+function out_of_bounds(n, k)
+    errors = BoundsError[]
+    for i in 1:n
+        try
+            element(fill(i, k), isodd(i) ? k + 1 : k)
+        catch error
+            push!(errors, error)
+        end
+    end
+    return [error.a for error in errors]
+end
+
+@testset "a callee throws the scratch vector, and the loop goes on" begin
+    @test out_of_bounds(6, 2) == [[1, 1], [3, 3], [5, 5]]
+end
+
+@noinline peek_after_switching(tally) = (yield(); tally.count)
+function switching(first)
+    return count(i -> peek_after_switching(Tally(0.0, i)) == i, first:(first + 99))
+end
+
+@testset "tasks that run one loop, on several threads" begin
+    @test fetch.([Threads.@spawn switching(1000task) for task in 1:8]) == fill(100, 8)
+end
+
+@noinline holds(box, reference) = (GC.gc(false); GC.gc(false); box.value === reference.value)
+function aging(n)
+    intact = 0
+    for i in 1:n
+        child = Tally(0.0, i)
+        intact += holds(Box(child), WeakRef(child))
+    end
+    return intact
+end
+
+@testset "a reused object grows old and gets young children" begin
+    @test aging(8) == 8
+end
+
+function varying_sizes(sizes)
+    total = 0
+    for size in sizes
+        scratch = Vector{Any}(undef, size)
+        total += count(i -> isassigned(scratch, i), 1:size)
+        fill!(scratch, size)
+        total += 100 * element(scratch, size)::Int
+    end
+    return total
+end
+
+@testset "a vector of references starts out unassigned, at any size" begin
+    @test varying_sizes([2, 2, 500, 500, 3, 2]) == 100 * 1009
+end
+
+function large_scratch(n, size)
+    total = 0
+    for _ in 1:n
+        total += element(ones(UInt8, size), size)
+    end
+    return total
+end
+
+@testset "a large vector is not kept" begin
+    @test large_scratch(3, 10) == 3
+    @test bytes(large_scratch, 3, 2^20) < 2 * 2^20
+    @test bytes(large_scratch, 3, 2^25) > 3 * 2^25
+end
