@@ -10,7 +10,7 @@ BENCHMARKS = $(filter-out bench/support.jl,$(wildcard bench/*.jl))
 CLIPPY = $(CARGO) clippy --release --locked --all-targets
 
 .NOTPARALLEL:
-.PHONY: build demo test lint bench fuzz julia-tests clean header plugin
+.PHONY: build demo test lint bench conformance fuzz julia-tests clean header plugin
 
 build:
 	@$(JULIA) deps/build.jl
@@ -22,6 +22,10 @@ demo: build
 test: build
 	@if [ -z "$(TESTS)" ] && grep -rq '#\[test\]' src; then $(CARGO) test --release --locked --lib; fi
 	$(JULIA) test/runtests.jl $(TESTS)
+
+# Compares our passes with LLVM's on LLVM's regression inputs. See docs/statepoints.md.
+conformance: build
+	$(JULIA) test/conformance/run.jl $(if $(CORPUS),"$(CORPUS)")
 
 lint:
 	cargo fmt --all --check

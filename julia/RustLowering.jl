@@ -12,6 +12,7 @@ export cancel!, iscancelled, with_timeout, interruptible, @timed_testset
 export @pass_diff, @pass_profile, @pass_remarks
 public register_pass, unregister_pass, load_passes, pipeline, pass_diff, pass_profile, pass_remarks
 public enable!, disable!, status, stats, opt, verify!, LoweringError
+public statepoints, Statepoint, Relocate
 public source_handle
 
 include("library.jl")
@@ -23,6 +24,7 @@ include("inspect/diff.jl")
 include("inspect/profile.jl")
 include("inspect/remarks.jl")
 include("rlopt.jl")
+include("statepoints.jl")
 include("tokens.jl")
 include("blocking_watch.jl")
 include("timeout.jl")

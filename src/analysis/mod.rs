@@ -5,4 +5,6 @@ pub mod cfg;
 pub mod escape;
 pub mod handlers;
 pub mod loop_facts;
+pub mod origins;
+pub mod stretches;
 pub mod summaries;

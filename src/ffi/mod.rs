@@ -18,4 +18,6 @@ mod reply;
 #[cfg(feature = "julia")]
 mod source;
 #[cfg(feature = "julia")]
+mod statepoints;
+#[cfg(feature = "julia")]
 mod task;

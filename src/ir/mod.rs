@@ -4,6 +4,7 @@
 //! [`OwnedModule`], that it came from. Within that lifetime every handle is *live*: an erased
 //! instruction is only unlinked, and is freed when the run ends. Using one may panic, but reads no
 //! freed memory. Each accessor checks the kind and the index that LLVM would only assert.
+//! [`Analyses::simplify_cfg`] and [`Analyses::prune_unreachable`] alone free what they remove.
 
 /// Calls LLVM on live handles. The caller has checked any kind or index that the call assumes.
 macro_rules! llvm {
@@ -18,37 +19,48 @@ macro_rules! llvm {
 }
 
 mod analyses;
+mod annotations;
 mod attributes;
 mod bitcode;
 mod block;
 mod builder;
+mod bundles;
 mod call;
+mod control_flow;
 mod function;
 mod gc;
+mod globals;
 mod inst;
 pub mod julia;
+mod lanes;
 mod linked;
 mod module;
 mod motion;
+mod operand_text;
 mod pass;
 mod pass_list;
+pub mod statepoint;
 mod text;
 mod types;
 mod value;
 mod watch;
 
 pub use analyses::{Analyses, Dominators, Loop, Loops};
+pub use annotations::{AttributeKinds, MetadataKinds, NodeOperand};
 pub use attributes::{Attribute, Place};
 pub use block::Block;
 pub use builder::Builder;
+pub use bundles::{Bundle, Convention, NewBundle};
 pub use call::Call;
 pub use function::Function;
 pub use gc::{AliasTag, Pool, Pools, Promise};
+pub use globals::Global;
 pub use inkwell::context::Context;
 pub use inkwell::{AtomicOrdering, IntPredicate};
 pub use inst::{Inst, Opcode, Phi};
 pub use module::{Module, OwnedModule};
 pub use motion::{Remark, Variable, Variables, collector_is_generational};
+pub use operand_text::OperandPrinter;
 pub(crate) use pass::enter_run;
 pub use pass::{Change, Level, RunnablePass, Unit};
 pub use pass_list::{

@@ -2,9 +2,11 @@
 #![forbid(unsafe_code)]
 
 pub mod alloc_reuse;
+pub mod coro_cleanup;
 pub mod final_lower_gc;
 pub mod licm;
 pub mod loop_barriers;
+pub mod statepoints;
 
 use crate::ir::{Analyses, Change, Function, Level, Loop, Module, Unit};
 

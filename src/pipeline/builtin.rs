@@ -63,5 +63,31 @@ fn gc_lowering() -> Vec<(Entry, bool)> {
 }
 
 fn llvm_lowering() -> Vec<(Entry, bool)> {
-    vec![]
+    use super::registry::Position::After;
+    use crate::passes::Pass;
+    use crate::passes::coro_cleanup::CoroCleanup;
+    use crate::passes::statepoints::{RewriteStatepoints, StripGcDeref};
+
+    // Julia's pipeline knows nothing of coroutines, so they are split before it starts.
+    let coroutines = Entry::new(
+        "rust-coro-cleanup",
+        "lowers llvm.coro.* intrinsics, after LLVM has split the coroutines",
+        |setup| setup.plain(Pass::Module(Box::new(CoroCleanup))),
+    )
+    .step(After, "BeforeOptimizationMarkerPass", "coro-cond(coro-early,cgscc(coro-split))")
+    .step(After, "BeforeOptimizationMarkerPass", "rust-coro-cleanup");
+    let rewrite = Entry::new(
+        "rust-rewrite-statepoints",
+        "wraps the calls of functions that have a statepoint GC, and relocates their pointers",
+        |setup| setup.plain(Pass::Module(Box::new(RewriteStatepoints))),
+    )
+    .step(After, "AfterOptimizationMarkerPass", "rust-rewrite-statepoints");
+    // IR that has its statepoints already must be stripped before it is optimised.
+    let strip = Entry::new(
+        "rust-strip-gc-deref",
+        "removes the promises about memory that a moving collector breaks",
+        |setup| setup.plain(Pass::Module(Box::new(StripGcDeref))),
+    )
+    .step(After, "BeforeOptimizationMarkerPass", "rust-strip-gc-deref");
+    vec![(coroutines, false), (rewrite, false), (strip, false)]
 }

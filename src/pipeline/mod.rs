@@ -8,6 +8,8 @@ pub mod extend;
 #[cfg(feature = "julia")]
 pub mod hook;
 pub mod host;
+#[cfg(feature = "julia")]
+pub(crate) mod inspect;
 mod nested;
 #[cfg(feature = "julia")]
 pub(crate) mod observe;
