@@ -13,6 +13,7 @@ fail(message::String)::Union{} = throw(BuildError(message))
 
 function progress(message::String)::Nothing
     println(stderr, "RustLowering: ", message)
+    flush(stderr)
     # Pkg includes this file with its output in a log, where nobody sees it until the end.
     if isempty(PROGRAM_FILE) && !(stderr isa Base.TTY)
         try
