@@ -19,11 +19,11 @@ pub mod symbol {
     pub const SLOTS: &str = "rl_slots";
     /// [`VERDICTS`](super::VERDICTS).
     pub const VERDICTS: &str = "rl_verdicts";
-    /// `void (task, key, site)`: the slow path of a poll or a point.
+    /// `void (ptls, key, site)`: the slow path of a poll or a point.
     pub const ATTEND: &str = "rl_attend";
-    /// `void (task)`: lets a collection or a preemption happen inside a region.
+    /// `void (ptls)`: lets a collection or a preemption happen inside a region.
     pub const PARK: &str = "rl_park";
-    /// `void (task, region)`: publishes a region again after a call that it could not span.
+    /// `void (ptls, region)`: publishes a region again after a call that it could not span.
     pub const REOPEN: &str = "rl_reopen";
     /// `noreturn (key)`: throws the request after a reset.
     pub const THROW: &str = "rl_throw_request";

@@ -1,0 +1,83 @@
+//! Entry points that lowered code calls, and those that julia/points.jl calls. `abi::symbol`
+//! describes the former. They may throw a Julia exception, and none of them can panic.
+
+use std::ffi::c_int;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jlrs::data::managed::string::StringRet;
+
+use super::reply::reply;
+use crate::abi::Site;
+use crate::runtime::allocation::{self, Object, across_region};
+use crate::runtime::julia::{CALLBACKS, Callbacks, Key, State, Task};
+use crate::runtime::{attend, region, signals, threads};
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rl_attend(state: State, key: Key, site: Site) {
+    // SAFETY: rust-cancellation emits this call, with its own thread's state and no region.
+    unsafe { attend::attend(state, key, site) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rl_park(state: State) {
+    // SAFETY: rust-cancellation emits this call, as a safepoint.
+    unsafe { region::park(state) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rl_reopen(state: State, published: usize) {
+    // SAFETY: rust-cancellation emits this call, with a region that it has found or just made.
+    unsafe { region::reopen_after_call(state, published) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rl_throw_request(key: Key) -> ! {
+    // SAFETY: rust-cancellation emits this call, and keeps the key alive.
+    unsafe { attend::throw_request(key) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rl_gc_small_alloc_reset_safe(state: State, pool: c_int, size: c_int, tag: usize) -> Object {
+    // SAFETY: rust-final-lower-gc emits this call in place of the one that it makes.
+    unsafe { across_region(state, tag, || allocation::ijl_gc_small_alloc(state, pool, size, tag)) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rl_gc_big_alloc_reset_safe(state: State, size: usize, tag: usize) -> Object {
+    // SAFETY: rust-final-lower-gc emits this call in place of the one that it makes.
+    unsafe { across_region(state, tag, || allocation::ijl_gc_big_alloc(state, size, tag)) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rl_gc_alloc_typed_reset_safe(state: State, size: usize, tag: usize) -> Object {
+    // SAFETY: rust-final-lower-gc emits this call in place of the one that it makes.
+    unsafe { across_region(state, tag, || allocation::ijl_gc_alloc_typed(state, size, tag)) }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rl_gc_queue_root_reset_safe(parent: Object) {
+    // SAFETY: rust-final-lower-gc emits this call in place of the one that it makes.
+    unsafe { allocation::queue_root(parent) }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_set_callbacks(callbacks: &Callbacks) {
+    CALLBACKS.get_or_init(|| *callbacks);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_preempt(task: Task) -> bool {
+    threads::preempt(task)
+}
+
+/// The number of resets and of suspensions that signals have caused.
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_deliveries(counts: &mut [u64; 2]) {
+    *counts = region::DELIVERIES.each_ref().map(|count| count.load(Relaxed));
+}
+
+/// Why signals cannot be delivered here, or nothing if they can.
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_signal_obstacle(failed: &mut bool) -> StringRet {
+    reply(failed, || Ok(signals::obstacle().unwrap_or_default().to_owned()))
+}
