@@ -9,6 +9,8 @@ using Libdl: Libdl
 
 export CancellationTokenSource, CancellationToken, CancellationRequest, CANCEL_TOKEN
 export cancel!, iscancelled, with_timeout, interruptible, @timed_testset
+export @cancel_check, @cancellable, @reset_safe, preempt!
+public autocancel!, explain
 export @pass_diff, @pass_profile, @pass_remarks
 public register_pass, unregister_pass, load_passes, pipeline, pass_diff, pass_profile, pass_remarks
 public enable!, disable!, status, stats, opt, verify!, LoweringError
@@ -35,10 +37,19 @@ include("audit_frames.jl")
 include("audit_thunks.jl")
 include("audit_handlers.jl")
 include("interrupt.jl")
+include("markers.jl")
+include("points.jl")
+include("cancellable.jl")
+include("reset_safe.jl")
+include("autocancel.jl")
+include("explain.jl")
 include("tokens_precompile.jl")
 
 function __init__()::Nothing
     load_library()
+    LOADED[] || return nothing
+    connect_points()
+    start_autocancel()
     return nothing
 end
 

@@ -100,7 +100,7 @@ locks_held()::Cint = @ccall jl_gc_get_finalizers_inhibited(C_NULL::Ptr{Cvoid})::
 )::Nothing
     (locks_held() > locks_before || hands_over(f)) && return nothing
     request = cancellation_request(source)
-    throw(CancellationRequest(request.reason, request.seconds, Some{Any}(value)))
+    throw(CancellationRequest(request.reason, request.seconds, Some{Any}(value), request.origin))
 end
 
 # Whether the body of `f` names an operation that passes something between tasks. Such an `f` may

@@ -65,12 +65,14 @@ struct CancellationRequest <: Exception
     reason::Symbol
     seconds::Float64
     result::Union{Nothing, Some{Any}}
+    # The source where the request began.
+    origin::Union{Nothing, CancellationTokenSource}
 end
 
 CancellationRequest(
     reason::Symbol = :cancelled,
     seconds::Real = Inf,
-)::CancellationRequest = CancellationRequest(reason, seconds, nothing)
+)::CancellationRequest = CancellationRequest(reason, seconds, nothing, nothing)
 
 function Base.showerror(io::IO, request::CancellationRequest)::Nothing
     print(io, "CancellationRequest: ")
@@ -189,8 +191,9 @@ function cancellation_request(cancellable::Cancellable)::CancellationRequest
         origin = origin.parents[index]
     end
     cause = cause_of(origin)
-    cause == BY_TIMEOUT && return CancellationRequest(:timeout, origin.seconds)
-    return CancellationRequest(cause == BY_INTERRUPT ? :interrupt : :cancelled)
+    cause == BY_TIMEOUT && return CancellationRequest(:timeout, origin.seconds, nothing, origin)
+    reason = cause == BY_INTERRUPT ? :interrupt : :cancelled
+    return CancellationRequest(reason, Inf, nothing, origin)
 end
 
 function throw_if_cancelled(cancellable::Cancellable)::Nothing

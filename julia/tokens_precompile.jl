@@ -17,6 +17,9 @@ let Source = CancellationTokenSource, Token = CancellationToken
     for f in (dispatch, may_throw_here, prepare_for_autocancel, locks_held)
         precompile(f, ())
     end
+    precompile(source_of_key, (Any,))
+    precompile(throw_request, (Any, Site))
+    precompile(give_up_thread, ())
     precompile(close_extent, (Extent,))
     precompile(throw_if_cancelled, (Source,))
     precompile(is_passed_on, (Any, Source))

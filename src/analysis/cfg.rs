@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Block, Function};
+use crate::ir::{Block, Function, Opcode};
 
 /// The reachable blocks of a function and the edges between them.
 pub struct Cfg<'ir> {
@@ -50,6 +50,29 @@ impl<'ir> Cfg<'ir> {
     /// One entry for each incoming edge from a reachable block.
     pub fn predecessors(&self, number: usize) -> &[usize] {
         &self.predecessors[number]
+    }
+
+    /// For each block, whether every path from it ends in `unreachable`, as after a throw. In a
+    /// function that always ends so, no block is singled out.
+    pub fn throwing(&self) -> Vec<bool> {
+        let mut doomed = vec![false; self.blocks.len()];
+        // A block's successors are decided before it, except along back edges, which doom nothing.
+        for (number, block) in self.blocks.iter().enumerate().rev() {
+            doomed[number] = match self.successors(number) {
+                [] => block.terminator().opcode() == Opcode::Unreachable,
+                successors => successors.iter().all(|&successor| doomed[successor]),
+            };
+        }
+        if doomed[0] {
+            doomed.fill(false);
+        }
+        doomed
+    }
+
+    /// The blocks that are not [`Cfg::throwing`].
+    pub fn ordinary_blocks(&self) -> impl Iterator<Item = Block<'ir>> {
+        let marked = self.blocks.iter().zip(self.throwing());
+        marked.filter(|&(_, throws)| !throws).map(|(&block, _)| block)
     }
 }
 

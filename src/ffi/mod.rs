@@ -14,6 +14,8 @@ mod observe;
 #[cfg(feature = "julia")]
 mod pipeline;
 #[cfg(feature = "julia")]
+mod points;
+#[cfg(feature = "julia")]
 mod reply;
 #[cfg(feature = "julia")]
 mod source;

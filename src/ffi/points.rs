@@ -6,8 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jlrs::data::managed::string::StringRet;
 
-use super::reply::reply;
+use super::reply::{Bytes, reply};
 use crate::abi::Site;
+use crate::passes::cancellation;
 use crate::runtime::allocation::{self, Object, across_region};
 use crate::runtime::julia::{CALLBACKS, Callbacks, Key, State, Task};
 use crate::runtime::{attend, region, signals, threads};
@@ -37,7 +38,12 @@ unsafe extern "C" fn rl_throw_request(key: Key) -> ! {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn rl_gc_small_alloc_reset_safe(state: State, pool: c_int, size: c_int, tag: usize) -> Object {
+unsafe extern "C" fn rl_gc_small_alloc_reset_safe(
+    state: State,
+    pool: c_int,
+    size: c_int,
+    tag: usize,
+) -> Object {
     // SAFETY: rust-final-lower-gc emits this call in place of the one that it makes.
     unsafe { across_region(state, tag, || allocation::ijl_gc_small_alloc(state, pool, size, tag)) }
 }
@@ -60,6 +66,20 @@ unsafe extern "C" fn rl_gc_queue_root_reset_safe(parent: Object) {
     unsafe { allocation::queue_root(parent) }
 }
 
+/// What a point is if no pass has lowered it: a plain poll.
+#[unsafe(export_name = "julia.cancellation_point")]
+unsafe extern "C" fn unlowered_point() -> i32 {
+    // SAFETY: the caller is Julia code, and no region spans a call that is not known to be safe.
+    unsafe { rl_jl_poll(Task::current().scope(), Site::Explicit) };
+    0
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rl_jl_poll(key: Key, site: Site) {
+    // SAFETY: as for `unlowered_point`. `ccall` keeps the key alive.
+    unsafe { attend::poll(key, site) }
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn rl_jl_set_callbacks(callbacks: &Callbacks) {
     CALLBACKS.get_or_init(|| *callbacks);
@@ -74,6 +94,22 @@ extern "C" fn rl_jl_preempt(task: Task) -> bool {
 #[unsafe(no_mangle)]
 extern "C" fn rl_jl_deliveries(counts: &mut [u64; 2]) {
     *counts = region::DELIVERIES.each_ref().map(|count| count.load(Relaxed));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_exempt_from_autocancel(folder: Bytes<'_>) {
+    cancellation::exempt_from_autocancel(&folder.text());
+}
+
+/// Starts to collect reports on what this thread compiles.
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_start_report() {
+    cancellation::report::start();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_finish_report(failed: &mut bool) -> StringRet {
+    reply(failed, || Ok(cancellation::report::finish()))
 }
 
 /// Why signals cannot be delivered here, or nothing if they can.

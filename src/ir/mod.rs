@@ -41,6 +41,7 @@ mod pass;
 mod pass_list;
 pub mod statepoint;
 mod text;
+mod trips;
 mod types;
 mod value;
 mod watch;

@@ -39,7 +39,42 @@ fn loop_optimisation() -> Vec<(Entry, bool)> {
 }
 
 fn cancellation() -> Vec<(Entry, bool)> {
-    vec![]
+    use super::registry::Position::{After, Before};
+    use crate::passes::Pass;
+    use crate::passes::cancellation::*;
+
+    let stages = [
+        Entry::new("rust-convert-markers", "turns the macros' markers into calls", |setup| {
+            setup.plain(Pass::Module(Box::new(ConvertMarkers)))
+        }),
+        Entry::new("rust-place-markers", "moves markers out of the optimiser's way", |setup| {
+            setup.plain(Pass::Function(Box::new(PlaceMarkers)))
+        }),
+        Entry::new("rust-strip-mine", "takes polls out of inner loops", |setup| {
+            setup.plain(Pass::Function(Box::new(StripMine)))
+        }),
+        Entry::new("rust-reset-safety", "derives what a region may span", ResetSafety::create),
+        Entry::new("rust-check-regions", "proves that lowered regions are sound", |setup| {
+            setup.plain(Pass::Function(Box::new(CheckRegions)))
+        }),
+    ];
+    let lower = Entry::new(
+        "rust-cancellation",
+        "lowers cancellation points and polls, before LateLowerGC",
+        Cancellation::create,
+    )
+    .step(After, "AlwaysInlinerPass", "rust-convert-markers")
+    .step(After, "BeforeLoopOptimizationMarkerPass", "rust-place-markers")
+    .step(After, "BeforeVectorizationMarkerPass", "rust-strip-mine")
+    .step(After, "RemoveNIPass", "rust-reset-safety")
+    .step(Before, "LateLowerGCPass", "rust-cancellation");
+    let auto = Entry::new(
+        "rust-autocancel",
+        "makes users' loops and recursion cancellable with no change to their source",
+        Autocancel::create,
+    )
+    .step(After, "BeforeOptimizationMarkerPass", "rust-autocancel");
+    stages.into_iter().map(|stage| (stage, false)).chain([(lower, true), (auto, false)]).collect()
 }
 
 fn gc_lowering() -> Vec<(Entry, bool)> {

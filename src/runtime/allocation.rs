@@ -29,7 +29,8 @@ unsafe extern "C" {
 pub unsafe fn across_region(state: State, tag: usize, allocate: impl Fn() -> Object) -> Object {
     let thread = Thread::of(state);
     // SAFETY: the word is the running thread's.
-    let Published::Region(region) = (unsafe { Published::decode(thread.slot.region.load(Relaxed)) })
+    let Published::Region(region) =
+        (unsafe { Published::decode(thread.slot.region.load(Relaxed)) })
     else {
         return allocate();
     };
@@ -59,7 +60,9 @@ pub unsafe fn queue_root(parent: Object) {
     // SAFETY: as for this function. The barrier is complete before a reset can happen.
     unsafe {
         ijl_gc_queue_root(parent);
-        if let (Some((thread, state)), Published::Region(region)) = (enrolled, Published::decode(word)) {
+        if let (Some((thread, state)), Published::Region(region)) =
+            (enrolled, Published::decode(word))
+        {
             region.reopen(thread, state);
         }
     }

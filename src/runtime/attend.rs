@@ -2,9 +2,10 @@
 
 use std::cell::Cell;
 use std::sync::Once;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::julia::{CALLBACKS, Key, State};
+use super::julia::{CALLBACKS, Key, State, Task};
 use super::threads::{Reason, Thread};
 use super::{collector, signals, watchdog};
 use crate::abi::Site;
@@ -16,7 +17,9 @@ pub(super) fn enrolled(state: State) -> &'static Thread {
     if thread.state().is_none() {
         INSTALL.call_once(|| {
             if let Err(reason) = signals::install() {
-                eprintln!("RustLowering: cancellation is noticed only where it is polled: {reason}");
+                eprintln!(
+                    "RustLowering: cancellation is noticed only where it is polled: {reason}"
+                );
             }
             if let Err(reason) = collector::install(state) {
                 eprintln!("RustLowering: collections will wait for cancellable loops: {reason}");
@@ -44,15 +47,30 @@ pub unsafe fn attend(state: State, key: Key, site: Site) {
         serve(thread, state);
         let source = thread.known_source(key).unwrap_or_else(|| (callbacks.source_of)(key));
         if thread.bind(key, source) && may_throw(state, key, site) {
-            match site {
-                Site::Explicit | Site::Added => (callbacks.throw_request)(key, false),
-                Site::Unseen => with_backoff(|| (callbacks.throw_request)(key, true)),
+            if site == Site::Explicit {
+                (callbacks.throw_request)(key, site);
+            } else if !with_backoff(|| (callbacks.throw_request)(key, site)) && zone != 0 {
+                thread.ask(Reason::Cancel);
             }
         }
     }
     thread.publish(zone);
     if zone != 0 && thread.is_wanted() {
         watchdog::wake();
+    }
+}
+
+/// A whole check, for code that no pass has lowered.
+///
+/// # Safety
+/// As for [`attend`], on one of Julia's threads.
+pub unsafe fn poll(key: Key, site: Site) {
+    // SAFETY: as for this function.
+    if let Some(state) = unsafe { Task::current() }.state()
+        && Thread::of(state).slot.checked.load(Relaxed) != key.addr()
+    {
+        // SAFETY: as for this function.
+        unsafe { attend(state, key, site) }
     }
 }
 
@@ -86,18 +104,20 @@ pub(super) unsafe fn serve(thread: &Thread, state: State) {
     }
 }
 
-/// Runs an audit, unless the last one to refuse did so a moment ago. Code that cannot be stopped
-/// then spends about a fifth of its time being audited, and no pause is long.
-fn with_backoff(audit: impl FnOnce()) {
+/// Tries to throw, unless the last attempt was refused a moment ago. Code that cannot be stopped
+/// then spends about a fifth of its time on attempts. Returns whether it tried.
+fn with_backoff(attempt: impl FnOnce()) -> bool {
     const LONGEST_PAUSE: Duration = Duration::from_millis(2);
     thread_local! {
-        static NEXT_AUDIT: Cell<Option<Instant>> = const { Cell::new(None) };
+        static NEXT_ATTEMPT: Cell<Option<Instant>> = const { Cell::new(None) };
     }
     let started = Instant::now();
-    if NEXT_AUDIT.get().is_none_or(|next| next <= started) {
-        audit();
-        NEXT_AUDIT.set(Some(Instant::now() + (4 * started.elapsed()).min(LONGEST_PAUSE)));
+    let is_due = NEXT_ATTEMPT.get().is_none_or(|next| next <= started);
+    if is_due {
+        attempt();
+        NEXT_ATTEMPT.set(Some(Instant::now() + (4 * started.elapsed()).min(LONGEST_PAUSE)));
     }
+    is_due
 }
 
 /// Throws the request for `key`, whose region has just been reset.
@@ -107,7 +127,7 @@ fn with_backoff(audit: impl FnOnce()) {
 pub unsafe fn throw_request(key: Key) -> ! {
     if let Some(callbacks) = CALLBACKS.get() {
         // SAFETY: as for this function.
-        unsafe { (callbacks.throw_request)(key, false) };
+        unsafe { (callbacks.throw_request)(key, Site::Explicit) };
     }
     // A region has no source without the callbacks, and that one does not return.
     std::process::abort()

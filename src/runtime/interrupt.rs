@@ -77,6 +77,8 @@ fn install() -> io::Result<()> {
         JULIA_ACTION.get_or_init(|| action);
         action.sa_sigaction = on_sigint as *const () as usize;
         action.sa_flags |= libc::SA_SIGINFO;
+        // A region must not be reset from inside this handler.
+        libc::sigfillset(&mut action.sa_mask);
         check(libc::sigaction(libc::SIGINT, &action, std::ptr::null_mut()))
     }
 }

@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 
 use once_cell::sync::OnceCell;
 
+use crate::abi::Site;
 use crate::abi::julia::*;
 
 /// A scope or a token: what a check is made against.
@@ -17,8 +18,9 @@ pub type Key = *mut c_void;
 pub struct Callbacks {
     /// The handle of the source that a key stands for.
     pub source_of: unsafe extern "C" fn(Key) -> u64,
-    /// Throws the request for a key. If told to audit, it returns when the audit forbids a throw.
-    pub throw_request: unsafe extern "C" fn(Key, audit: bool),
+    /// Throws the request for a key. For a check that the user did not write, it returns if the
+    /// stack shows that this is no place for a throw.
+    pub throw_request: unsafe extern "C" fn(Key, Site),
     /// Lets other tasks run, and returns on the same thread.
     pub give_up_thread: unsafe extern "C" fn(),
 }
@@ -44,6 +46,16 @@ macro_rules! field {
 }
 
 impl Task {
+    /// # Safety
+    /// The calling thread is one of Julia's.
+    pub unsafe fn current() -> Self {
+        unsafe extern "C" {
+            fn ijl_get_current_task() -> Task;
+        }
+        // SAFETY: such a thread always has a task.
+        unsafe { ijl_get_current_task() }
+    }
+
     pub fn address(self) -> usize {
         self.0.addr().get()
     }

@@ -39,7 +39,9 @@ impl Published {
         match word {
             ADDED => Self::Zone(Site::Added),
             UNSEEN => Self::Zone(Site::Unseen),
-            _ => NonNull::new(word as *mut Region).map_or(Self::Nothing, |at| Self::Region(Live(at))),
+            _ => {
+                NonNull::new(word as *mut Region).map_or(Self::Nothing, |at| Self::Region(Live(at)))
+            }
         }
     }
 }

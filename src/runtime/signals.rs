@@ -65,7 +65,8 @@ impl Mailbox {
             return;
         };
         // SAFETY: tgkill takes only numbers, and reaches no thread outside this process.
-        let send = || unsafe { libc::syscall(libc::SYS_tgkill, libc::getpid(), id, installed.signal) };
+        let send =
+            || unsafe { libc::syscall(libc::SYS_tgkill, libc::getpid(), id, installed.signal) };
         if !self.in_flight.swap(true, SeqCst) && send() != 0 {
             self.in_flight.store(false, SeqCst);
         }
@@ -175,7 +176,9 @@ fn is_in_own_code(thread: &Thread, state: State, context: &Context) -> bool {
     }
     // A lazy binding, or one of our entry points on its way in or out.
     let pc = context.pc();
-    INSTALLED.get().is_some_and(|installed| !installed.runtime_code.iter().any(|code| code.contains(&pc)))
+    INSTALLED
+        .get()
+        .is_some_and(|installed| !installed.runtime_code.iter().any(|code| code.contains(&pc)))
 }
 
 fn classify(thread: &Thread, context: &Context) -> Delivery {

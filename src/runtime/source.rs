@@ -85,6 +85,7 @@ pub fn cancel(handle: u64, cause: Cause) -> bool {
     graph.spread_from(handle);
     let has_fired = graph.fired.len() > had_fired;
     drop(graph);
+    super::threads::notify_cancelled();
     if has_fired {
         wake();
     }

@@ -67,9 +67,8 @@ pub fn preempt(task: Task) -> bool {
 pub(super) fn request<'a>(threads: impl IntoIterator<Item = &'a Thread>, reason: Reason) {
     let mut may_miss_it = false;
     for thread in threads {
-        thread.slot.attention.fetch_or(reason as u8, SeqCst);
         // A thread that has passed a check may be publishing a region that we cannot see yet.
-        may_miss_it |= thread.slot.checked.swap(0, SeqCst) != 0;
+        may_miss_it |= thread.ask(reason);
         may_miss_it |= thread.signal_if_wanted();
     }
     if may_miss_it {
@@ -110,6 +109,12 @@ impl Thread {
 
     fn source(&self) -> u64 {
         self.slot.source.load(SeqCst)
+    }
+
+    /// Records a request. Returns whether checks were taking the fast path until now.
+    pub(super) fn ask(&self, reason: Reason) -> bool {
+        self.slot.attention.fetch_or(reason as u8, SeqCst);
+        self.slot.checked.swap(0, SeqCst) != 0
     }
 
     /// Signals the thread if it has both a request and a region. Returns whether it has.

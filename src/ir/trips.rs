@@ -1,0 +1,84 @@
+//! Trip counts and preheaders for function passes, and what emitting a check takes.
+
+use llvm_sys::prelude::*;
+
+use super::analyses::Opaque;
+use super::{Analyses, Block, Builder, Function, Inst, Loop, Opcode, Value};
+
+unsafe extern "C" {
+    fn rls_loop_max_trip_count(analyses: Opaque, the_loop: Opaque) -> u32;
+    fn rls_loop_expand_exit_count(
+        analyses: Opaque,
+        the_loop: Opaque,
+        exiting: LLVMBasicBlockRef,
+        position: LLVMValueRef,
+    ) -> LLVMValueRef;
+    fn rls_loop_insert_preheader(analyses: Opaque, the_loop: Opaque) -> LLVMBasicBlockRef;
+    fn rls_function_limit_memory(function: LLVMValueRef, to_arguments: bool);
+    fn rls_branch_set_weights(branch: LLVMValueRef, taken: u32, not_taken: u32);
+    fn rls_analyses_are_of_a_loop(analyses: Opaque) -> bool;
+}
+
+impl<'ir> Analyses<'ir> {
+    fn outside_loop_pass(&self) -> Opaque {
+        assert!(!llvm!(rls_analyses_are_of_a_loop(self.0)), "not available in a loop pass");
+        self.0
+    }
+
+    /// A constant bound on how often the loop's header runs each time the loop is entered.
+    pub fn max_trip_count(&self, the_loop: Loop<'_, 'ir>) -> Option<u32> {
+        Some(llvm!(rls_loop_max_trip_count(self.outside_loop_pass(), the_loop.0)))
+            .filter(|&n| n > 0)
+    }
+
+    /// Computes, before `position`, how often the back edge is taken until `exiting` leaves the loop.
+    pub fn expand_exit_count(
+        &self,
+        the_loop: Loop<'_, 'ir>,
+        exiting: Block<'ir>,
+        position: Inst<'ir>,
+    ) -> Option<Value<'ir>> {
+        assert!(the_loop.contains(exiting));
+        let (analyses, position) = (self.outside_loop_pass(), position.placed());
+        Value::maybe(llvm!(rls_loop_expand_exit_count(analyses, the_loop.0, exiting.0, position)))
+    }
+
+    /// The loop's preheader, which is made if there is none. Dominators and loops stay valid.
+    pub fn ensure_preheader(&self, the_loop: Loop<'_, 'ir>) -> Option<Block<'ir>> {
+        the_loop.preheader().or_else(|| {
+            Block::maybe(llvm!(rls_loop_insert_preheader(self.outside_loop_pass(), the_loop.0)))
+        })
+    }
+}
+
+impl Function<'_> {
+    /// Declares that it may read any memory, but writes none that the module can see.
+    pub fn declare_observer(self) {
+        llvm!(rls_function_limit_memory(self.as_raw(), false));
+    }
+
+    /// Declares that it touches only what its arguments point to. LateLowerGC takes a call to such
+    /// a function to be no safepoint.
+    pub fn declare_argument_memory_only(self) {
+        llvm!(rls_function_limit_memory(self.as_raw(), true));
+    }
+}
+
+impl<'ir> Inst<'ir> {
+    /// Whether this is a branch with a condition, which is then its first operand.
+    pub fn is_conditional_branch(self) -> bool {
+        self.opcode() == Opcode::Br && self.operand_count() == 3
+    }
+
+    /// Inserts before this instruction a block that runs only if `condition` holds, which is
+    /// rare. Returns that block's terminator.
+    pub fn rarely_before(self, condition: Value<'ir>, name: &str) -> Self {
+        let head = self.block();
+        let tail = self.split_block_before("");
+        let rare = self.function().append_block(name);
+        head.terminator().erase();
+        let branch = Builder::at_end(head).located_at(self).branch(condition, rare, tail);
+        llvm!(rls_branch_set_weights(branch.as_raw(), 1, 1 << 20));
+        Builder::at_end(rare).located_at(self).jump(tail)
+    }
+}

@@ -1,0 +1,122 @@
+//! `rust-place-markers`: moves each marker to where it hinders loop optimisation least.
+//!
+//! A loop without side effects keeps no marker. It gets a *cover* in front of it, and a zone or a
+//! poll later. Any other loop keeps one marker at each latch. That one may throw, so no store is
+//! deferred past the end of its iteration, while loads can still be hoisted from before it.
+//!
+//! A marker moves only within code that has no `try` and no volatile store. Those are how a `catch`
+//! block gets its variables, so it finds them as they were at a marker that inference saw.
+
+use rustc_hash::FxHashMap;
+
+use super::effects::is_real_call;
+use super::loops::{has_calls, is_pure, is_short, poll_position};
+use super::markers::{Added, Kind, is_marked};
+use crate::analysis::cfg::Cfg;
+use crate::analysis::handlers::may_return_twice;
+use crate::ir::{Analyses, Change, Function, Inst, Loop};
+use crate::passes::{FunctionPass, Outcome};
+
+pub struct PlaceMarkers;
+
+type Owned<'a, 'ir> = FxHashMap<Loop<'a, 'ir>, Vec<Added<'ir>>>;
+
+impl FunctionPass for PlaceMarkers {
+    fn run<'ir>(&mut self, function: Function<'ir>, analyses: &mut Analyses<'ir>) -> Outcome {
+        if !is_marked(function) {
+            return Ok(Change::Nothing);
+        }
+        let loops = analyses.loops(function);
+        let mut owned = Owned::default();
+        let mut outside = Vec::new();
+        let markers: Vec<_> = function.insts().filter_map(Added::of).collect();
+        for &marker in &markers {
+            match (marker.kind, loops.innermost_of(marker.inst.block())) {
+                (Kind::Entry | Kind::Loop, Some(owner)) => {
+                    owned.entry(owner).or_default().push(marker)
+                }
+                (Kind::Entry | Kind::Loop, None) => outside.push(marker),
+                _ => {}
+            }
+        }
+        let has_handlers = function.calls().any(may_return_twice);
+        let mut pending = loops.outermost();
+        let is_leaf = pending.is_empty() && !makes_calls(function);
+        while let Some(the_loop) = pending.pop() {
+            if !cover(the_loop, &owned, has_handlers, analyses) {
+                mark_latches(the_loop, owned.get(&the_loop).map_or(&[], Vec::as_slice), analyses);
+                pending.extend(the_loop.children());
+            }
+        }
+        let is_unused =
+            |marker: &&Added<'_>| marker.kind == Kind::IfPure && !marker.inst.is_erased();
+        markers.iter().filter(is_unused).for_each(|marker| marker.inst.erase());
+        for marker in outside {
+            match marker.kind {
+                // Its loop is irreducible, or never goes round.
+                Kind::Loop => marker.turn_into(Kind::Pinned),
+                _ if is_leaf => marker.inst.erase(),
+                _ => {}
+            }
+        }
+        Ok(Change::ControlFlow)
+    }
+}
+
+/// Whether the function calls anything, other than to throw.
+fn makes_calls(function: Function<'_>) -> bool {
+    Cfg::of(function).ordinary_blocks().any(|block| block.insts().any(is_real_call))
+}
+
+/// Replaces the markers of a pure nest by one cover. Returns whether it did.
+fn cover<'a, 'ir>(
+    nest: Loop<'a, 'ir>,
+    owned: &Owned<'a, 'ir>,
+    has_handlers: bool,
+    analyses: &Analyses<'ir>,
+) -> bool {
+    if !is_pure(nest) {
+        return false;
+    }
+    let is_movable =
+        |marker: &Added<'_>| matches!(marker.kind, Kind::Entry | Kind::Loop | Kind::IfPure);
+    let markers: Vec<_> = nest.insts().filter_map(Added::of).filter(is_movable).collect();
+    let own = owned.get(&nest).into_iter().flatten().filter(|marker| marker.kind == Kind::Loop);
+    // Without a marker of its own, the loop may be entered in a state that inference never saw at a
+    // throw. Only a `catch` in this very function could tell.
+    let model = own
+        .min_by_key(|marker| marker.site)
+        .or_else(|| markers.iter().max_by_key(|marker| marker.site).filter(|_| !has_handlers));
+    let Some(model) = model else { return false };
+    let Some(preheader) = analyses.ensure_preheader(nest) else { return false };
+    model.copy_before(preheader.terminator(), Kind::Cover);
+    markers.iter().for_each(|marker| marker.inst.erase());
+    true
+}
+
+fn mark_latches<'ir>(the_loop: Loop<'_, 'ir>, markers: &[Added<'ir>], analyses: &Analyses<'ir>) {
+    let own = markers.iter().filter(|marker| marker.kind == Kind::Loop);
+    let Some(model) = own.min_by_key(|marker| marker.site) else {
+        // The loop is someone else's, and a small function was inlined into it.
+        if !markers.is_empty() && the_loop.children().is_empty() && !has_calls(the_loop) {
+            markers.iter().for_each(|marker| marker.inst.erase());
+        }
+        return;
+    };
+    if the_loop.insts().any(feeds_a_handler) {
+        let is_wanted =
+            |marker: &&Added<'_>| marker.kind == Kind::Loop && marker.site == model.site;
+        for marker in markers.iter().filter(is_wanted) {
+            marker.copy_before(marker.inst, Kind::Pinned);
+        }
+    } else if !is_short(the_loop, analyses) {
+        for latch in the_loop.latches() {
+            model.copy_before(poll_position(the_loop, latch), Kind::Loop);
+        }
+    }
+    markers.iter().for_each(|marker| marker.inst.erase());
+}
+
+fn feeds_a_handler(inst: Inst<'_>) -> bool {
+    inst.is_volatile() || inst.as_call().is_some_and(may_return_twice)
+}
