@@ -89,11 +89,17 @@ fn linked_address(alias: &str) -> Option<usize> {
 
 fn number_in_label(entry: usize) -> Option<usize> {
     const SMALLEST_PAGE: usize = 4096;
-    if entry % SMALLEST_PAGE < size_of::<Label>() {
-        return None;
+    const SIZE: usize = size_of::<Label>();
+    let place = std::ptr::with_exposed_provenance_mut::<Label>(entry.checked_sub(SIZE)?);
+    let mut label = Label::default();
+    if entry % SMALLEST_PAGE >= SIZE {
+        // SAFETY: the bytes are on the same page as linked code, which is readable and never unmapped.
+        label = unsafe { place.read_unaligned() };
+    } else {
+        let span = |start: *mut Label| libc::iovec { iov_base: start.cast(), iov_len: SIZE };
+        // SAFETY: the kernel fills `label`, or leaves it zero if the page before is not readable.
+        unsafe { libc::process_vm_readv(libc::getpid(), &span(&mut label), 1, &span(place), 1, 0) };
     }
-    let label = std::ptr::with_exposed_provenance::<Label>(entry - size_of::<Label>());
-    // SAFETY: the bytes are on the same page as linked code, which is readable and never unmapped.
-    let [key, number] = unsafe { label.read_unaligned() };
+    let [key, number] = label;
     (key == *KEY).then_some(number as usize)
 }

@@ -60,6 +60,9 @@ impl ModulePass for ResetSafety {
                 change = Change::Instructions;
             }
             if self.in_jit && !report::is_wanted() {
+                if survey.verdict != Verdict::Unsafe {
+                    survey.function.label_for_later_modules();
+                }
                 verdicts::record(
                     &survey.function.name(),
                     survey.verdict,
@@ -169,8 +172,11 @@ impl ResetSafety {
         } else if report::is_wanted() && callee.name_starts_with("j_") {
             // Reflection shows calls unbound. `explain` looks into each callee by itself.
             Some(Target::Elsewhere(Callee::ResetSafe))
-        } else if self.in_jit && callee.name_starts_with("julia_") {
-            verdicts::of_callee(&callee.name()).map(Target::Elsewhere)
+        } else if self.in_jit
+            && let name = callee.defining_name()
+            && name.starts_with("julia_")
+        {
+            verdicts::of_callee(&name).map(Target::Elsewhere)
         } else {
             None
         }
@@ -226,7 +232,7 @@ impl Survey<'_> {
     fn pending_callees(&self) -> impl Iterator<Item = String> {
         let is_pending = |target| matches!(target, Target::Elsewhere(Callee::Pending(_)));
         let calls = self.calls.iter().filter(move |&&(_, target)| is_pending(target));
-        calls.map(|(call, _)| call.target().name())
+        calls.map(|(call, _)| call.callee().expect("a direct call").defining_name())
     }
 
     /// Callers in the same module cannot wait for callees that have not arrived.
