@@ -4,7 +4,7 @@ using RustLowering
 
 include("support.jl")
 
-const REPEATS = 3000
+const REPEATS = 1500
 
 # Either pass takes far less time than parsing does, so it runs many times on each loop, and the time
 # with a pass that does nothing is taken off.

@@ -123,13 +123,19 @@ fn is_worthwhile<'ir>(barrier: Call<'ir>, analyses: &Analyses<'ir>) -> bool {
     }
     let function = barrier.function();
     analyses.loops(function).innermost_of(barrier.block()).is_some_and(|the_loop| {
-        let leaves = |to: Block<'ir>| {
-            !the_loop.contains(to) && to.terminator().opcode() != Opcode::Unreachable
-        };
+        let leaves = |to: Block<'ir>| !the_loop.contains(to) && !is_error_path(to);
         let exits = the_loop.blocks().into_iter().filter(|block| block.successors().any(leaves));
         exits.count() == 1
             && is_on_every_round(barrier.block(), the_loop, analyses.dominators(function))
     })
+}
+
+/// Whether a few plain jumps lead from `block` to a throw.
+fn is_error_path(block: Block<'_>) -> bool {
+    let path = std::iter::successors(Some(block), |block| {
+        block.successors().next().filter(|_| block.successors().count() == 1)
+    });
+    path.take(8).any(|block| block.terminator().opcode() == Opcode::Unreachable)
 }
 
 /// Before `position`, puts `object` into the remembered set if it is old and not there yet. Until

@@ -2,10 +2,14 @@
 //!
 //! The loop has no other safepoint, so the collector sees nothing between the preheader and the
 //! site's old place, and the object stays young for as long as the loop runs.
+//!
+//! LateLowerGC gives no root to a reference that was read from an immutable object while that object
+//! is live. One object for the whole loop stays live after its fields have changed, so the loop must
+//! read no reference from it.
 
 use super::plan::Plan;
 use crate::analysis::loop_facts::{is_on_every_round, loop_may_collect};
-use crate::ir::{Analyses, Builder, Loop};
+use crate::ir::{Analyses, Builder, Inst, Loop, Opcode};
 use crate::passes::licm::invariant;
 
 /// Returns whether the site has moved.
@@ -23,7 +27,13 @@ pub(super) fn out_of<'ir>(
         let mut earlier = std::iter::successors(call.previous(), |inst| inst.previous());
         call.block() == the_loop.header() && !earlier.any(|inst| inst.has_side_effects())
     };
+    let reads_reference = |user: Inst<'ir>| {
+        user.opcode() == Opcode::Load
+            && user.ty().has_gc_pointer()
+            && the_loop.contains(user.block())
+    };
     if !can_run_early
+        || plan.members.iter().flat_map(|member| member.users()).any(reads_reference)
         || plan.releases.iter().any(|release| the_loop.contains(release.inst().block()))
         || loop_may_collect(the_loop, Some(call))
     {

@@ -38,6 +38,7 @@ pub(super) struct Plan<'ir> {
     pub(super) releases: Vec<Release<'ir>>,
     /// The allocations that hold the site's object.
     pub(super) holders: Vec<Call<'ir>>,
+    pub(super) members: Vec<Value<'ir>>,
 }
 
 pub(super) struct Planner<'a, 'ir> {
@@ -72,7 +73,7 @@ impl<'ir> Planner<'_, 'ir> {
         releases.extend(self.handlers.iter().map(|extent| Release::Catching(extent.enter())));
         let before_site = blocks_reaching([site.call.block()].into_iter());
         releases.retain(|release| before_site.contains(&release.inst().block()));
-        Some(Plan { site, releases, holders: family.holders })
+        Some(Plan { site, releases, holders: family.holders, members: family.members })
     }
 
     /// The object's family, cut so that no member is live at the site.

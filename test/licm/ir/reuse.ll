@@ -93,6 +93,20 @@ loop:
   br label %loop
 }
 
+; CHECK-LABEL: @reference_is_read_from_it(
+; CHECK: allocate:
+; CHECK-NEXT: %object = call
+define void @reference_is_read_from_it(ptr %task, ptr addrspace(10) %first) {
+top:
+  br label %loop
+loop:
+  %previous = phi ptr addrspace(10) [ %first, %top ], [ %object, %loop ]
+  %child = load ptr addrspace(10), ptr addrspace(10) %previous
+  %object = call ptr addrspace(10) @julia.gc_alloc_obj(ptr %task, i64 8, ptr addrspace(10) @type)
+  store ptr addrspace(10) %child, ptr addrspace(10) %object
+  br label %loop
+}
+
 ; CHECK-LABEL: @carried_and_live(
 ; CHECK: loop:
 ; CHECK-NEXT: %previous = phi
