@@ -211,3 +211,63 @@ end
     @test bytes(large_scratch, 3, 2^20) < 2 * 2^20
     @test bytes(large_scratch, 3, 2^25) > 3 * 2^25
 end
+
+# Both fields always agree in an object that the program can see.
+@cancellable function until_cancelled(kept, x)
+    i = 0
+    while true
+        tally = Tally(0.0, i += 1)
+        add!(tally, x * (i + 1))
+        i & 0xffff == 0 && push!(kept, tally)
+    end
+end
+
+function carried_until_cancelled()
+    point = Point(0.0, 0.0)
+    try
+        @cancellable while true
+            point = Point(point.x + 1, point.y - 1)
+        end
+    catch error
+        error isa CancellationRequest || rethrow()
+    end
+    return point
+end
+
+# The handler is inside the loop, so the loop goes on after each cancellation.
+function checked_each_round(n, kept)
+    for i in 1:n
+        tally = Tally(0.0, i)
+        try
+            isodd(i) && push!(kept, tally)
+            @cancel_check
+        catch error
+            i == 2 && push!(kept, tally)
+        end
+        peek(tally)
+    end
+    return [tally.count for tally in kept]
+end
+
+@testset "a cancellation that lands in the loop" begin
+    for _ in 1:10
+        kept = Tally[]
+        @test_throws CancellationRequest with_timeout(() -> until_cancelled(kept, 1.0), 0.02)
+        @test [tally.count for tally in kept] == 0x00010000 .* (1:length(kept)) .+ 1
+        @test all(tally -> tally.sum == tally.count, kept)
+
+        source = CancellationTokenSource()
+        timer = Threads.@spawn (Libc.systemsleep(0.01); cancel!(source))
+        point = Base.ScopedValues.with(
+            carried_until_cancelled,
+            CANCEL_TOKEN => CancellationToken(source),
+        )
+        wait(timer)
+        @test point.x == -point.y
+    end
+    source = CancellationTokenSource()
+    cancel!(source)
+    Base.ScopedValues.with(CANCEL_TOKEN => CancellationToken(source)) do
+        @test checked_each_round(6, Tally[]) == [1, 2, 3, 5]
+    end
+end
