@@ -11,6 +11,7 @@ CLIPPY = $(CARGO) clippy --release --locked --all-targets
 
 .NOTPARALLEL:
 .PHONY: build demo test lint bench conformance fuzz julia-tests clean header plugin
+.PHONY: test-llvm22 sysimage
 
 build:
 	@$(JULIA) deps/build.jl
@@ -64,6 +65,15 @@ PROGRAMS = 20000
 SEED = 1
 fuzz: build
 	$(JULIA) test/fuzz/run.jl $(PROGRAMS) $(SEED)
+
+# LLVM22_CONFIG names LLVM 22's llvm-config. CORPUS may name a folder with more coroutine tests.
+LLVM22_CONFIG = llvm-config-22
+test-llvm22: build
+	$(JULIA) test/plugin/llvm22.jl "$(LLVM22_CONFIG)" $(CORPUS)
+
+# Builds a system image with the passes active, which takes several minutes, and tests it.
+sysimage: build
+	$(JULIA) test/custom/sysimage.jl target/sysimage/sys.so
 
 # Keeps deps/toolchain, which is slow to fetch.
 clean:

@@ -13,6 +13,7 @@ export @cancel_check, @cancellable, @reset_safe, preempt!
 public autocancel!, explain
 export @pass_diff, @pass_profile, @pass_remarks
 public register_pass, unregister_pass, load_passes, pipeline, pass_diff, pass_profile, pass_remarks
+public build_sysimage
 public enable!, disable!, status, stats, opt, verify!, LoweringError
 public statepoints, Statepoint, Relocate
 public source_handle
@@ -27,6 +28,7 @@ include("inspect/profile.jl")
 include("inspect/remarks.jl")
 include("rlopt.jl")
 include("statepoints.jl")
+include("sysimage.jl")
 include("tokens.jl")
 include("blocking_watch.jl")
 include("timeout.jl")

@@ -57,11 +57,12 @@ impl Service {
 /// Emits the runtime calls of one module.
 pub struct Heap<'ir> {
     module: Module<'ir>,
-    pools: Pools,
+    /// `None` outside Julia, where every allocation leaves the choice of a pool to the runtime.
+    pools: Option<Pools>,
 }
 
 impl<'ir> Heap<'ir> {
-    pub fn new(module: Module<'ir>, pools: Pools) -> Self {
+    pub fn new(module: Module<'ir>, pools: Option<Pools>) -> Self {
         Self { module, pools }
     }
 
@@ -88,7 +89,7 @@ impl<'ir> Heap<'ir> {
             let callee = self.entry_point(service, reset_safe);
             at.call_as(service.signature(self.module), callee.value(), arguments)
         };
-        let call = match size.as_uint().map(|size| (size, self.pools.for_size(size))) {
+        let call = match size.as_uint().zip(self.pools).map(|(size, pools)| (size, pools.for_size(size))) {
             Some((_, Some(pool))) => {
                 let [offset, cell] = [pool.offset, pool.cell_size].map(|n| int.const_int(n.into()));
                 emit(Service::SmallAlloc, &[thread, offset, cell, ty])

@@ -20,14 +20,13 @@ use super::{Destination, FunctionPass, Outcome, Pass, Refusal, Setup};
 use crate::ir::{Analyses, AtomicOrdering, Builder, Change, Function, Pools};
 
 pub struct FinalLowerGc {
-    pools: Pools,
+    pools: Option<Pools>,
     destination: Destination,
 }
 
 impl FinalLowerGc {
     pub fn create(setup: Setup<'_>) -> Result<Pass, Refusal> {
-        let pools = Pools::of_running_julia()
-            .ok_or("the pass runs only inside Julia, whose allocator it asks for size classes")?;
+        let pools = Pools::of_running_julia();
         setup.plain(Pass::Function(Box::new(Self { pools, destination: setup.destination })))
     }
 }
