@@ -9,8 +9,10 @@ function build_plugin(llvm_config)
 end
 
 # The `opt` of an LLVM with the plug-in loaded.
-plugin_opt(llvm_config, plugin) =
-    `$(joinpath(readchomp(`$llvm_config --bindir`), "opt")) -load-pass-plugin=$plugin -S`
+function plugin_opt(llvm_config, plugin)
+    opt = joinpath(readchomp(`$llvm_config --bindir`), "opt")
+    return `$opt -load-pass-plugin=$plugin -S`
+end
 
 function run_opt(opt::Cmd, passes, ir)
     output, errors = IOBuffer(), IOBuffer()
