@@ -33,6 +33,22 @@ typedef struct RustLoweringRun {
 // the next failure on the same thread.
 typedef const char *RustLoweringError;
 
+// Where a Julia with cancellation of its own keeps what the lowering needs, in bytes.
+typedef struct RustLoweringTaskLayout {
+  // `offsetof(jl_task_t, reset_ctx)`
+  size_t reset_ctx;
+  // `offsetof(jl_task_t, gcstack)`
+  size_t gcstack;
+  // `offsetof(jl_task_t, ptls)`
+  size_t ptls;
+  // `offsetof(jl_task_t, eh)`
+  size_t eh;
+  // `offsetof(jl_tls_states_t, safepoint)`
+  size_t safepoint;
+  // `sizeof(jl_jmp_buf)`
+  size_t jmp_buf_size;
+} RustLoweringTaskLayout;
+
 // The class of a pass manager.
 typedef uint32_t RustLoweringManager;
 
@@ -129,6 +145,10 @@ void rustlowering_fail_run(const char *reason, bool ir_is_valid);
 // Says that this Julia calls `rustlowering_edit_pipeline` itself, so that loading the Julia
 // package redirects nothing. Call it before the first compilation.
 void rustlowering_declare_host(void);
+
+// Has `rustlowering_edit_pipeline` lower cancellation points as upstream Julia does: the region is
+// kept in the task, and the host's runtime delivers requests. Call it before the first compilation.
+RustLoweringError rustlowering_use_task_field(const struct RustLoweringTaskLayout *layout);
 
 // Puts the enabled passes into a finished `llvm::ModulePassManager`, at the passes that they are
 // anchored to. After an error the pipeline must not be run.

@@ -9,7 +9,7 @@ Base.init_active_project()
 
 let id = Base.PkgId(Base.UUID("8bd0d6bc-2f58-407b-9c36-b9ba598d0f19"), "RustLowering")
     package = Base.require(id)
-    invokelatest(invokelatest(getglobal, package, :load_library))
+    invokelatest(invokelatest(getglobal, package, :__init__))
     reason = invokelatest(getglobal, package, :INACTIVE_REASON)[]
     reason === nothing || error("RustLowering is inactive: ", reason)
 end

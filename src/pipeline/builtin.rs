@@ -77,6 +77,19 @@ fn cancellation() -> Vec<(Entry, bool)> {
     stages.into_iter().map(|stage| (stage, false)).chain([(lower, true), (auto, false)]).collect()
 }
 
+/// `rust-cancellation` for a Julia that has cancellation of its own, and so needs only the lowering.
+pub(super) fn cancellation_in_task_field(parameters: &str) -> Entry {
+    use super::registry::Position::{Before, Replace};
+
+    Entry::new(
+        "rust-cancellation",
+        "lowers cancellation points for the host's runtime, in place of CancellationLowering",
+        crate::passes::cancellation::Cancellation::create,
+    )
+    .step(Replace, "CancellationLoweringPass", "no-op-function")
+    .step(Before, "LateLowerGCPass", &format!("rust-cancellation<{parameters}>"))
+}
+
 fn gc_lowering() -> Vec<(Entry, bool)> {
     use super::registry::Position::{Before, Replace};
     use crate::passes::Pass;

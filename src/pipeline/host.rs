@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use super::driver::Driver;
+use super::registry::Registry;
 use crate::ir::{self, Analyses, Change, Level, PassList, RunnablePass, Unit, Vocabulary};
 use crate::passes::Destination;
 
@@ -25,6 +26,22 @@ pub fn check_llvm() -> Result<(), String> {
         );
     }
     Ok(())
+}
+
+/// Has `rust-cancellation` keep regions in a field of the task, for the host's own runtime.
+/// `offsets` are its parameters.
+pub fn use_task_field(offsets: &[(&str, usize)]) -> Result<(), String> {
+    let offsets: String = offsets.iter().map(|(name, bytes)| format!("{name}={bytes};")).collect();
+    // Our reset-safe allocators know only our own slots.
+    let parameters = offsets + "close-on-allocation";
+    let driver = Driver::new(Destination::Standalone);
+    driver.create(&format!("rust-cancellation<{parameters}>"));
+    driver.conclude(Ok(()))?;
+    Registry::update(|registry| {
+        registry.exchange(super::builtin::cancellation_in_task_field(&parameters));
+        registry.remove("rust-autocancel");
+        Ok(())
+    })
 }
 
 /// Appends the passes of a pipeline string to the host's `list`, or none of them.

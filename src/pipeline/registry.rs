@@ -152,6 +152,13 @@ impl Registry {
         self.0.push((Arc::new(entry), true));
     }
 
+    /// Puts `entry` in the place of the one that has its name.
+    pub(super) fn exchange(&mut self, entry: Entry) {
+        if let Some(slot) = self.0.iter_mut().find(|(old, _)| old.name == entry.name) {
+            slot.0 = Arc::new(entry);
+        }
+    }
+
     pub(super) fn remove(&mut self, name: &str) {
         self.0.retain(|(entry, _)| entry.name != name);
     }

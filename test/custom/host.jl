@@ -9,12 +9,12 @@ function test_host(llvm_config, library)
         $library -L$libraries $llvm -Wl,-rpath,$libraries -Wl,--allow-shlib-undefined`,
     )
     @testset "$mode" for (mode, prefixes) in [
-        "stock" => ["STOCK"],
-        "edit" => ["EDIT", "HOISTED"],
-        "by-hand" => ["HOISTED"],
-        "parse" => ["HOISTED"],
-        "upstream" => ["UPSTREAM", "HOISTED"],
-    ]
+            "stock" => ["STOCK"],
+            "edit" => ["EDIT", "HOISTED"],
+            "by-hand" => ["HOISTED"],
+            "parse" => ["HOISTED"],
+            "upstream" => ["UPSTREAM", "HOISTED"],
+        ]
         output = read(`$host $mode $input`, String)
         @test all(prefixes -> filecheck(output, input; prefixes), prefixes)
     end

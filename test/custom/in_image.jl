@@ -4,18 +4,34 @@ module InImage
 
 using RustLowering
 
-mutable struct Point
-    x::Float64
-    y::Float64
+# So that only rust-licm can account for an allocation that leaves its loop.
+RustLowering.disable!("rust-alloc-reuse")
+
+mutable struct Item <: Exception
+    value::Float64
 end
 
-# JuliaLICM leaves this allocation in the loop, and rust-licm takes it out.
-@noinline function walk(steps::Vector{Float64})
-    point = Point(0.0, 0.0)
-    for step in steps
-        point = Point(point.x + step, point.y - step)
+# Either pass takes this allocation out of the loop.
+@noinline function first_negative(values::Vector{Float64})
+    for value in values
+        item = Item(value)
+        item.value < 0 && return item
     end
-    return point
+    return nothing
+end
+
+# JuliaLICM takes this one out too, wrongly: all the failures are then one object.
+@noinline function negatives(values::Vector{Float64})
+    failures = Item[]
+    for value in values
+        item = Item(value)
+        try
+            value < 0 && throw(item)
+        catch failure
+            push!(failures, failure)
+        end
+    end
+    return failures
 end
 
 # One point, and then a loop that never polls.
@@ -27,7 +43,8 @@ end
     return x
 end
 
-precompile(walk, (Vector{Float64},))
+precompile(first_negative, (Vector{Float64},))
+precompile(negatives, (Vector{Float64},))
 precompile(spin, (UInt,))
 
 end

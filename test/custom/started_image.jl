@@ -14,14 +14,19 @@ const IMAGE = unsafe_string(Base.JLOptions().image_file)
 
 @testset "code in the image" verbose = true begin
     @testset "was compiled by rust-licm" begin
-        steps = ones(1000)
-        @test invokelatest(InImage.walk, steps).x == 1000
-        @test (@allocations invokelatest(InImage.walk, steps)) < 10
-        @test file_of_code(InImage.walk) == IMAGE
+        values = [ones(1000); -2.0]
+        @test invokelatest(InImage.first_negative, values).value == -2
+        @test (@allocations invokelatest(InImage.first_negative, values)) < 10
+        @test [item.value for item in invokelatest(InImage.negatives, [-1.0, 2.0, -3.0])] ==
+            [-1, -3]
+        @test file_of_code(InImage.first_negative) == file_of_code(InImage.negatives) == IMAGE
     end
     @testset "is cancellable" begin
         for _ in 1:20
-            @test_throws CancellationRequest with_timeout(() -> invokelatest(InImage.spin, UInt(1)), 0.05)
+            @test_throws CancellationRequest with_timeout(
+                () -> invokelatest(InImage.spin, UInt(1)),
+                0.05,
+            )
         end
         @test file_of_code(InImage.spin) == IMAGE
     end

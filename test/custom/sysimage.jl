@@ -14,14 +14,12 @@ const IMAGE = abspath(only(ARGS))
     print(result.output)
     @test result.ok
 
-    # The same source, with Julia's own pass.
+    # With Julia's own pass, the same source gives another answer.
     program = """
         using RustLowering
         RustLowering.disable!("rust-licm")
         include(ARGS[1])
-        steps = ones(1000)
-        InImage.walk(steps)
-        print(@allocations InImage.walk(steps))
+        print([item.value for item in InImage.negatives([-1.0, 2.0, -3.0])])
         """
-    @test parse(Int, run_julia(`-e $program $SOURCE`).output) >= 1000
+    @test run_julia(`-e $program $SOURCE`).output == "[-3.0, -3.0]"
 end

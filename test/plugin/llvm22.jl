@@ -24,7 +24,10 @@ function both_cleanups(path)
     for preparation in ("coro-early,cgscc(coro-split)", "verify")
         prepared = run_opt(OPT, preparation, read(path, String))
         prepared.exitcode == 0 || continue
-        return [run_opt(OPT, pass, prepared.output).output for pass in ("rust-coro-cleanup", "coro-cleanup")]
+        return [
+            run_opt(OPT, pass, prepared.output).output
+            for pass in ("rust-coro-cleanup", "coro-cleanup")
+        ]
     end
     return nothing
 end
@@ -39,7 +42,10 @@ end
             ir = read(path, String)
             contains(passes, "rust-final-lower-gc") && contains(ir, "gc_alloc_bytes") && continue
             result = run_opt(OPT, passes, ir)
-            difference = first_difference(upgraded(result.output), upgraded(RustLowering.opt(ir, passes)))
+            difference = first_difference(
+                upgraded(result.output),
+                upgraded(RustLowering.opt(ir, passes)),
+            )
             @test (path, result.exitcode, difference) == (path, 0, nothing)
         end
     end

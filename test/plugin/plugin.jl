@@ -16,7 +16,12 @@ end
 
 function run_opt(opt::Cmd, passes, ir)
     output, errors = IOBuffer(), IOBuffer()
-    process = run(pipeline(ignorestatus(`$opt -passes=$passes`); stdin = IOBuffer(ir), stdout = output, stderr = errors))
+    process = run(pipeline(
+        ignorestatus(`$opt -passes=$passes`);
+        stdin = IOBuffer(ir),
+        stdout = output,
+        stderr = errors,
+    ))
     return (; process.exitcode, output = String(take!(output)), errors = String(take!(errors)))
 end
 
@@ -25,10 +30,14 @@ pass_names(passes) = [m.match for m in eachmatch(r"[\w-]+", replace(passes, r"<[
 # Each `(path, pipeline)` of the IR tests in which no pass of Julia's takes part.
 function ir_tests()
     tests = Tuple{String, String}[]
-    for (folder, _, names) in walkdir(joinpath(ROOT, "test")), name in filter(endswith(".ll"), names)
+    for (folder, _, names) in walkdir(joinpath(ROOT, "test")), name in filter(
+            endswith(".ll"),
+            names,
+        )
         path = joinpath(folder, name)
         for m in eachmatch(r"^; PASSES: (.+)$"m, read(path, String))
-            any(word -> isuppercase(word[1]) || word == "julia", pass_names(m[1])) || push!(tests, (path, m[1]))
+            any(word -> isuppercase(word[1]) || word == "julia", pass_names(m[1])) ||
+                push!(tests, (path, m[1]))
         end
     end
     return tests
@@ -41,7 +50,11 @@ function test_every_pass_runs(opt)
     ir = read(joinpath(ROOT, "test", "custom", "host.ll"), String)
     lowered = run_opt(opt, "rust-cancellation", ir).output
     @testset "$name" for name in keys(RustLowering.stats())
-        result = run_opt(`$opt -debug-pass-manager`, name, name == "rust-check-regions" ? lowered : ir)
+        result = run_opt(
+            `$opt -debug-pass-manager`,
+            name,
+            name == "rust-check-regions" ? lowered : ir,
+        )
         @test result.exitcode == 0
         @test contains(result.errors, "Running pass: $name on")
     end
@@ -50,8 +63,13 @@ end
 function test_failures(opt)
     result = run_opt(opt, "rust-licm<fast>", "")
     @test result.exitcode == 1 && count("rust-licm: unknown parameter 'fast'", result.errors) == 1
-    result = run_opt(opt, "rust-rewrite-statepoints", "define void @f() gc \"unheard-of\" {\n ret void\n}")
-    @test result.exitcode == 1 && contains(result.errors, r"error: rust-rewrite-statepoints .*unheard-of")
+    result = run_opt(
+        opt,
+        "rust-rewrite-statepoints",
+        "define void @f() gc \"unheard-of\" {\n ret void\n}",
+    )
+    @test result.exitcode == 1 &&
+        contains(result.errors, r"error: rust-rewrite-statepoints .*unheard-of")
 end
 
 # Outside Julia there are no size classes to ask for, so the runtime is left to choose.
@@ -65,5 +83,8 @@ function test_allocation(opt)
           ret ptr addrspace(10) %object
         }
         """
-    @test contains(run_opt(opt, "rust-final-lower-gc", ir).output, "@ijl_gc_alloc_typed(ptr %ptls, i64 8, i64 4096)")
+    @test contains(
+        run_opt(opt, "rust-final-lower-gc", ir).output,
+        "@ijl_gc_alloc_typed(ptr %ptls, i64 8, i64 4096)",
+    )
 end

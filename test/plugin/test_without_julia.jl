@@ -19,7 +19,8 @@ end
 @testset "opt gives what Julia gives: $(relpath(path, ROOT))" for (path, passes) in ir_tests()
     ir = read(path, String)
     contains(passes, "rust-final-lower-gc") && contains(ir, "gc_alloc_bytes") && continue
-    @test without_heading(run_opt(OPT, passes, ir).output) == without_heading(RustLowering.opt(ir, passes))
+    @test without_heading(run_opt(OPT, passes, ir).output) ==
+        without_heading(RustLowering.opt(ir, passes))
 end
 
 @testset "a C++ host" test_host(ENV["LLVM_CONFIG"], PLUGIN)
@@ -37,7 +38,11 @@ end
     refs = Vector{Any}(undef, 37)
     invokelatest(fill_refs!, refs)
     RustLowering.disable!("count-allocations")
-    counted(f, argument) = (before = unsafe_load(counter); invokelatest(f, argument); unsafe_load(counter) - before)
+    counted(f, argument) = (
+        before = unsafe_load(counter);
+        invokelatest(f, argument);
+        unsafe_load(counter) - before
+    )
     counted(fill_refs!, refs)
     @test counted(fill_refs!, refs) == 37
     @test refs[end][] == 37

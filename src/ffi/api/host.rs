@@ -65,6 +65,42 @@ pub extern "C" fn rustlowering_declare_host() {
     crate::pipeline::hook::leave_editing_to_host();
 }
 
+/// Where a Julia with cancellation of its own keeps what the lowering needs, in bytes.
+#[repr(C)]
+pub struct RustLoweringTaskLayout {
+    /// `offsetof(jl_task_t, reset_ctx)`
+    pub reset_ctx: usize,
+    /// `offsetof(jl_task_t, gcstack)`
+    pub gcstack: usize,
+    /// `offsetof(jl_task_t, ptls)`
+    pub ptls: usize,
+    /// `offsetof(jl_task_t, eh)`
+    pub eh: usize,
+    /// `offsetof(jl_tls_states_t, safepoint)`
+    pub safepoint: usize,
+    /// `sizeof(jl_jmp_buf)`
+    pub jmp_buf_size: usize,
+}
+
+/// Has `rustlowering_edit_pipeline` lower cancellation points as upstream Julia does: the region is
+/// kept in the task, and the host's runtime delivers requests. Call it before the first compilation.
+#[unsafe(no_mangle)]
+pub extern "C" fn rustlowering_use_task_field(
+    layout: Option<&RustLoweringTaskLayout>,
+) -> RustLoweringError {
+    attempt(|| {
+        let layout = layout.ok_or("the layout is NULL")?;
+        host::use_task_field(&[
+            ("task-field", layout.reset_ctx),
+            ("gcstack", layout.gcstack),
+            ("ptls", layout.ptls),
+            ("eh", layout.eh),
+            ("safepoint", layout.safepoint),
+            ("jmp-buf", layout.jmp_buf_size),
+        ])
+    })
+}
+
 /// Puts the enabled passes into a finished `llvm::ModulePassManager`, at the passes that they are
 /// anchored to. After an error the pipeline must not be run.
 #[unsafe(no_mangle)]

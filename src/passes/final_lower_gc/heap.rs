@@ -89,7 +89,11 @@ impl<'ir> Heap<'ir> {
             let callee = self.entry_point(service, reset_safe);
             at.call_as(service.signature(self.module), callee.value(), arguments)
         };
-        let call = match size.as_uint().zip(self.pools).map(|(size, pools)| (size, pools.for_size(size))) {
+        let call = match size
+            .as_uint()
+            .zip(self.pools)
+            .map(|(size, pools)| (size, pools.for_size(size)))
+        {
             Some((_, Some(pool))) => {
                 let [offset, cell] = [pool.offset, pool.cell_size].map(|n| int.const_int(n.into()));
                 emit(Service::SmallAlloc, &[thread, offset, cell, ty])
