@@ -35,6 +35,8 @@ const PEAK_MEMORY = @cfunction(read_peak_memory, Cvoid, ())
 "How much a reading grows while a pipeline runs. Parsing, verifying and printing do not count."
 function cost(probe::Ptr{Cvoid}, ir::String, passes::String)::Float64
     empty!(READINGS)
+    # Each run starts from a heap like that of a new process.
+    @ccall malloc_trim(0::Csize_t)::Cint
     @native rl_jl_probe_pipeline(ir::Bytes, passes::Bytes, probe::Ptr{Cvoid})
     return READINGS[2] - READINGS[1]
 end

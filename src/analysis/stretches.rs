@@ -63,16 +63,21 @@ impl<'ir> Stretches<'ir> {
             safepoints: Vec::with_capacity(calls.len()),
             positions: FxHashMap::default(),
         };
-        let spans: Vec<_> = function.blocks().map(|block| stretches.cut(block, calls)).collect();
+        let (mut starts, mut jumps) = (FxHashMap::default(), Vec::new());
+        for block in function.blocks() {
+            starts.insert(block, stretches.count() as Stretch);
+            let last = stretches.cut(block, calls);
+            jumps.extend(block.successors().map(|target| (last, target)));
+        }
         assert!(stretches.safepoints.len() == calls.len());
-        stretches.link(&spans);
+        let jumps = jumps.into_iter().map(|(from, target)| (from, starts[&target]));
+        stretches.link(jumps.collect());
         stretches
     }
 
-    /// Adds the stretches of one block, and returns its first and its last.
-    fn cut(&mut self, block: Block<'ir>, calls: &[Call<'ir>]) -> (Stretch, Stretch) {
-        let first = self.open(block);
-        let mut stretch = first;
+    /// Adds the stretches of one block, and returns the last.
+    fn cut(&mut self, block: Block<'ir>, calls: &[Call<'ir>]) -> Stretch {
+        let mut stretch = self.open(block);
         for (inst, order) in block.insts().zip(0..) {
             self.positions.insert(inst, Position { stretch, order });
             let index = self.safepoints.len();
@@ -81,11 +86,10 @@ impl<'ir> Stretches<'ir> {
             let before = stretch;
             if !inst.is_terminator() {
                 stretch = self.open(block);
-                self.set_predecessors(stretch, [before]);
             }
             self.safepoints.push(Safepoint { call, before, after: stretch, unwind: None });
         }
-        (first, stretch)
+        stretch
     }
 
     fn open(&mut self, block: Block<'ir>) -> Stretch {
@@ -93,30 +97,29 @@ impl<'ir> Stretches<'ir> {
         self.facts.len() as Stretch - 1
     }
 
-    /// Adds the edges between blocks, and marks the resumptions.
-    fn link(&mut self, spans: &[(Stretch, Stretch)]) {
-        let span_of: FxHashMap<_, _> = spans.iter().map(|&s| (self.block(s.0), s)).collect();
-        for &(first, _) in spans {
-            let blocks = self.block(first).predecessors();
-            self.set_predecessors(first, blocks.map(|block| span_of[&block].1));
-        }
-        for safepoint in &mut self.safepoints {
-            if let Some((normal, unwind)) = safepoint.call.invoke_targets() {
-                (safepoint.after, safepoint.unwind) =
-                    (span_of[&normal].0, Some(span_of[&unwind].0));
+    /// Adds the edges and marks the resumptions. `edges` has those between blocks, in order.
+    fn link(&mut self, mut edges: Vec<(Stretch, Stretch)>) {
+        for targets in edges.chunk_by(|a, b| a.0 == b.0) {
+            if let Some(index) = self.facts[targets[0].0 as usize].ended_by {
+                let invoke = &mut self.safepoints[index as usize];
+                (invoke.after, invoke.unwind) = (targets[0].1, Some(targets[1].1));
             }
+        }
+        let calls = self.safepoints.iter().filter(|safepoint| safepoint.unwind.is_none());
+        edges.extend(calls.map(|call| (call.before, call.after)));
+        edges.sort_by_key(|&(_, to)| to);
+        for entries in edges.chunk_by(|a, b| a.1 == b.1) {
+            let start = self.predecessors.len() as u32;
+            self.predecessors.extend(entries.iter().map(|&(from, _)| from));
+            self.facts[entries[0].1 as usize].predecessors = start..self.predecessors.len() as u32;
+        }
+        for safepoint in &self.safepoints {
             for stretch in std::iter::once(safepoint.after).chain(safepoint.unwind) {
                 let facts = &mut self.facts[stretch as usize];
                 assert!(facts.predecessors.len() == 1, "an invoke shares its target");
                 facts.is_resumption = true;
             }
         }
-    }
-
-    fn set_predecessors(&mut self, stretch: Stretch, from: impl IntoIterator<Item = Stretch>) {
-        let start = self.predecessors.len() as u32;
-        self.predecessors.extend(from);
-        self.facts[stretch as usize].predecessors = start..self.predecessors.len() as u32;
     }
 
     pub fn count(&self) -> usize {

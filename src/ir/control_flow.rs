@@ -19,10 +19,13 @@ unsafe extern "C" {
 }
 
 impl<'ir> Analyses<'ir> {
-    /// Runs SimplifyCFG, from a module pass. Every handle into the body is dead afterwards.
+    /// Runs SimplifyCFG, from a module pass. Every handle into the body is dead afterwards, and so
+    /// is every handle to an erased instruction.
     pub fn simplify_cfg(&mut self, function: Function<'ir>) {
         assert!(function.has_body());
         self.invalidate(function);
+        // SAFETY: the caller is done with what it has erased, which is cheapest to free now.
+        unsafe { super::inst::free_erased(function.module().context()) };
         llvm!(rls_function_simplify_cfg(self.0, function.as_raw()));
     }
 

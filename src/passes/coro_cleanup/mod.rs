@@ -63,10 +63,7 @@ impl ModulePass for CoroCleanup {
         if LOWERED.iter().all(|(name, _)| module.function(name).is_none()) {
             return Ok(Change::Nothing);
         }
-        let work = find_work(module);
-        for &(call, lowering) in work.iter().flat_map(|(_, calls)| calls) {
-            check(call, lowering)?;
-        }
+        let work = find_work(module)?;
         let change = if work.is_empty() { Change::Nothing } else { Change::ControlFlow };
         let mut noop_frame = None;
         for (function, calls) in work {
@@ -98,19 +95,23 @@ fn lowering_of(function: Function<'_>) -> Option<Lowering> {
 }
 
 /// The functions that have calls to lower, in the module's order.
-fn find_work(module: Module<'_>) -> Vec<(Function<'_>, Work<'_>)> {
+fn find_work(module: Module<'_>) -> Result<Vec<(Function<'_>, Work<'_>)>, Refusal> {
+    let (definitions, declarations): (Vec<_>, Vec<_>) =
+        module.functions().partition(|function| function.has_body());
     let mut work: FxHashMap<Function, Work> = FxHashMap::default();
-    for (intrinsic, lowering) in module.functions().filter_map(|f| Some((f, lowering_of(f)?))) {
+    for intrinsic in declarations {
+        let Some(lowering) = lowering_of(intrinsic) else { continue };
         let only_if_abandoned = matches!(lowering, Lowering::Poison | Lowering::Undef);
         for call in intrinsic.call_sites().filter(|call| call.opcode() == Opcode::Call) {
             let caller = call.function();
             if !only_if_abandoned || is_abandoned(caller) {
+                check(call, lowering)?;
                 work.entry(caller).or_default().push((call, lowering));
             }
         }
     }
-    let in_order = module.functions().filter_map(|function| work.remove_entry(&function));
-    in_order.map(|(function, calls)| (function, sizes_in_order(function, calls))).collect()
+    let in_order = definitions.iter().filter_map(|function| work.remove_entry(function));
+    Ok(in_order.map(|(function, calls)| (function, sizes_in_order(function, calls))).collect())
 }
 
 /// A private coroutine is left unsplit only if nothing can call it.

@@ -1,7 +1,7 @@
 //! Wraps safepoints in statepoints, and adds their relocates and results.
 //!
-//! A statepoint is made with the original definitions of its roots as operands, like any other use
-//! of them. Renaming then gives it the right relocation of each.
+//! Which relocation of a root reaches a statepoint is not known until all are made. So the live
+//! bundle starts out as poison, and renaming fills it in.
 
 use rustc_hash::FxHashMap;
 
@@ -10,7 +10,7 @@ use super::{calls, derived_name, prepare};
 use crate::analysis::stretches::{Safepoint, Stretch};
 use crate::ir::statepoint::{Directives, LIVE_BUNDLE, RELOCATE, RESULT, STATEPOINT, Statepoint};
 use crate::ir::{
-    AttributeKinds, Builder, Call, Convention, Function, Inst, Module, Place, Type, Value,
+    AttributeKinds, Block, Builder, Call, Convention, Function, Inst, Module, Place, Type, Value,
 };
 
 /// The attributes of a call that are untrue of its statepoint, or that count its arguments.
@@ -41,55 +41,42 @@ impl<'ir> Emitter<'ir> {
         Self { module, declarations: FxHashMap::default(), not_inherited, indices: Vec::new() }
     }
 
-    pub fn wrap_safepoints(&mut self, plan: &mut Plan<'ir>) {
-        let safepoints = plan.stretches.safepoints().to_vec();
-        let results: Vec<_> = safepoints.iter().map(|&found| self.wrap(found, plan)).collect();
-        // One safepoint's result may be a root of another, so no call goes until all are wrapped.
-        for (Safepoint { call, .. }, result) in safepoints.into_iter().zip(results) {
-            let name = call.name();
-            let Some(result) = result else {
-                call.erase();
-                continue;
-            };
-            call.replace_with(result);
-            result.set_name(&name);
-            if let Some(&root) = plan.root_of.get(&call.value()) {
-                plan.roots[root as usize].value = result;
-            }
-        }
-    }
-
-    /// Returns the `gc.result`, if the call needs one.
-    fn wrap(&mut self, safepoint: Safepoint<'ir>, plan: &mut Plan<'ir>) -> Option<Value<'ir>> {
-        let Safepoint { call, after, unwind, .. } = safepoint;
+    /// Replaces a call with its statepoint. Returns that, and the number of its live pointers.
+    pub fn wrap(&mut self, safepoint: Safepoint<'ir>, plan: &mut Plan<'ir>) -> (Inst<'ir>, u32) {
+        let Safepoint { call, before, after, unwind } = safepoint;
         let mut live = plan.relocated[after as usize].clone();
         if let Some(unwind) = unwind {
             live.extend(&plan.relocated[unwind as usize]);
             live.sort_unstable();
             live.dedup();
         }
+        let placeholders = live.iter().map(|&root| plan.list(root, before)).collect();
         let mut builder = Builder::before(call.inst());
-        let values = live.iter().map(|&root| plan.roots[root as usize].value).collect();
-        let token = self.statepoint(&builder, call, values);
+        let token = self.statepoint(&builder, call, placeholders);
         plan.stretches.record(token, call.inst());
 
-        let at_start_of = |stretch: Stretch, plan: &Plan<'ir>| {
-            let start = plan.stretches.block(stretch).first_insertion_point();
-            Builder::before(start.expect("there are no funclets")).located_at(call.inst())
-        };
-        if let Some(unwind) = unwind {
-            let pad = prepare::landing_pad(plan.stretches.block(unwind));
-            self.relocate(&at_start_of(unwind, plan), pad, unwind, &live, plan);
-            builder = at_start_of(after, plan);
+        if let Some((normal, unwinding)) = call.invoke_targets() {
+            let at_start_of = |block: Block<'ir>| {
+                let start = block.first_insertion_point().expect("there are no funclets");
+                Builder::before(start).located_at(token)
+            };
+            let (pad, unwind) = (prepare::landing_pad(unwinding), unwind.expect("an invoke"));
+            self.relocate(&at_start_of(unwinding), pad, unwind, &live, plan);
+            builder = at_start_of(normal);
         }
-        let is_needed = call.is_used() || plan.root_of.contains_key(&call.value());
-        let result = is_needed.then(|| {
+        let root = plan.root_of.get(&call.value()).copied();
+        if call.is_used() || root.is_some() {
             let result = builder.call(self.declare(RESULT, call.ty()), &[token.value()]);
             result.inherit_attributes(Place::Return, (call, Place::Return), &self.not_inherited);
-            result.value()
-        });
+            result.take_name(call.value());
+            call.replace_all_uses_with(result.value());
+            if let Some(root) = root {
+                plan.roots[root as usize].value = result.value();
+            }
+        }
         self.relocate(&builder, token, after, &live, plan);
-        result
+        call.erase();
+        (token, live.len() as u32)
     }
 
     fn statepoint(
@@ -142,7 +129,10 @@ impl<'ir> Emitter<'ir> {
             let relocate = builder.call(intrinsic, &[token.value(), base, derived]);
             // So that no register is saved around what is not really a call.
             relocate.use_convention(Convention::Cold);
-            relocate.set_name(&derived_name(root.value, ".relocated"));
+            // Naming every one would take a quarter of the time of the pass.
+            if root.relocations.is_empty() {
+                relocate.set_name(&derived_name(root.value, ".relocated"));
+            }
             root.relocations.push((resumption, relocate.value()));
         }
     }

@@ -19,6 +19,7 @@ mod recompute;
 mod rename;
 mod strip;
 
+use self::emit::Emitter;
 use self::plan::Plan;
 use super::{ModulePass, Outcome, Refusal};
 use crate::ir::{Analyses, Change, Function, Module, Type, Value};
@@ -42,11 +43,12 @@ impl ModulePass for RewriteStatepoints {
         for function in definitions().filter(|&function| uses_statepoints(function)) {
             plans.extend(Plan::of(function, analyses).map_err(|reason| within(function, reason))?);
         }
-        let mut emitter = None;
-        for plan in plans {
-            plan.carry_out(emitter.get_or_insert_with(|| emit::Emitter::new(module)));
-        }
+        // A statepoint inherits its attributes, so stripping now has less to look through.
         let stripped = StripGcDeref.run(module, analyses)?;
+        if !plans.is_empty() {
+            let mut emitter = Emitter::new(module);
+            plans.into_iter().for_each(|plan| plan.carry_out(&mut emitter));
+        }
         Ok(if stripped == Change::Nothing { stripped } else { Change::ControlFlow })
     }
 }

@@ -8,11 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bases::Bases;
 use super::emit::Emitter;
+use super::prepare::Survey;
 use super::recompute::{Recipe, recompute};
 use super::rename::Renamer;
 use super::{calls, intrinsics, is_gc_pointer, prepare};
 use crate::analysis::stretches::{Liveness, Stretch, Stretches, reader};
-use crate::ir::{Analyses, Call, Function, Opcode, Type, Use, Value};
+use crate::ir::{Analyses, Function, Type, Use, Value};
 use crate::passes::Refusal;
 
 /// A pointer that is relocated somewhere.
@@ -24,6 +25,8 @@ pub(super) struct Root<'ir> {
     pub base: u32,
     /// Its `gc.relocate` calls so far, each with its resumption.
     pub relocations: Vec<(Stretch, Value<'ir>)>,
+    /// Its entries in live bundles so far: the statepoint's stretch, and the entry's number.
+    pub listings: Vec<(Stretch, u32)>,
 }
 
 /// The rewrite of one function.
@@ -33,6 +36,8 @@ pub(super) struct Plan<'ir> {
     pub root_of: FxHashMap<Value<'ir>, u32>,
     /// For each stretch, the roots that are relocated on the way into it, in increasing order.
     pub relocated: Vec<Vec<u32>>,
+    /// The entries of all the live bundles, one bundle after another.
+    listed: Vec<Value<'ir>>,
 }
 
 /// A pointer, and the resumptions that it is live into.
@@ -45,13 +50,16 @@ impl<'ir> Plan<'ir> {
         analyses: &mut Analyses<'ir>,
     ) -> Result<Option<Self>, Refusal> {
         analyses.prune_unreachable(function);
-        let (mut safepoints, queries) = survey(function, analyses)?;
+        let Survey { mut safepoints, queries, hidden_bases, has_single_entry_phis } =
+            Survey::of(function, analyses)?;
         if safepoints.is_empty() && queries.is_empty() {
             return Ok(None);
         }
         prepare::isolate_invoke_targets(&safepoints)?;
-        prepare::fold_single_entry_phis(function);
-        function.insts().for_each(prepare::expose_base);
+        if has_single_entry_phis {
+            prepare::fold_single_entry_phis(function);
+        }
+        hidden_bases.into_iter().for_each(prepare::expose_base);
         let mut bases = Bases::default();
         intrinsics::expand(&queries, &mut safepoints, &mut bases)?;
         if safepoints.is_empty() {
@@ -64,8 +72,13 @@ impl<'ir> Plan<'ir> {
             stretches.record(twin, original);
         }
         let relocated = vec![Vec::new(); stretches.count()];
-        let mut plan =
-            Self { stretches, roots: Vec::new(), root_of: FxHashMap::default(), relocated };
+        let mut plan = Self {
+            stretches,
+            roots: Vec::new(),
+            root_of: FxHashMap::default(),
+            relocated,
+            listed: Vec::new(),
+        };
         let recipes = plan.choose_roots(crossings, &bases);
         plan.check_landing_pads()?;
         recompute(&recipes, &mut plan.stretches);
@@ -74,9 +87,26 @@ impl<'ir> Plan<'ir> {
 
     /// Wraps the safepoints, and makes each use of a root read its latest relocation.
     pub fn carry_out(mut self, emitter: &mut Emitter<'ir>) {
-        emitter.wrap_safepoints(&mut self);
+        let safepoints = self.stretches.safepoints().to_vec();
+        let tokens: Vec<_> = safepoints.into_iter().map(|s| emitter.wrap(s, &mut self)).collect();
         let mut renamer = Renamer::new(&self.stretches);
-        self.roots.into_iter().for_each(|root| renamer.rename(&root));
+        self.roots.into_iter().for_each(|root| renamer.rename(&root, &mut self.listed));
+        let mut listed = self.listed.into_iter();
+        for (token, count) in tokens {
+            // The live bundle is the last before an invoke's two targets and the callee.
+            let end = token.operand_count() - if token.is_terminator() { 3 } else { 1 };
+            (end - count..end)
+                .zip(&mut listed)
+                .for_each(|(at, value)| token.set_operand(at, value));
+        }
+    }
+
+    /// Adds a root to the live bundle that is being made in `stretch`. Returns a placeholder.
+    pub fn list(&mut self, root: u32, stretch: Stretch) -> Value<'ir> {
+        let root = &mut self.roots[root as usize];
+        root.listings.push((stretch, self.listed.len() as u32));
+        self.listed.push(root.value);
+        root.value.ty().poison()
     }
 
     /// Fills in the roots, and returns the recipes of the pointers that need not be any.
@@ -115,7 +145,13 @@ impl<'ir> Plan<'ir> {
         *self.root_of.entry(value).or_insert_with(|| {
             let (index, definition) = (self.roots.len() as u32, self.stretches.definition(value));
             let base = base.unwrap_or(index);
-            self.roots.push(Root { value, definition, base, relocations: Vec::new() });
+            self.roots.push(Root {
+                value,
+                definition,
+                base,
+                relocations: Vec::new(),
+                listings: Vec::new(),
+            });
             index
         })
     }
@@ -134,26 +170,6 @@ impl<'ir> Plan<'ir> {
         }
         Ok(())
     }
-}
-
-/// The safepoints in layout order, and the calls that ask for a base.
-fn survey<'ir>(
-    function: Function<'ir>,
-    analyses: &Analyses<'ir>,
-) -> Result<(Vec<Call<'ir>>, Vec<Call<'ir>>), Refusal> {
-    let (mut safepoints, mut queries, mut has_funclets) = (Vec::new(), Vec::new(), false);
-    for inst in function.insts() {
-        match inst.as_call() {
-            Some(call) if calls::is_safepoint(call, analyses) => safepoints.push(call),
-            Some(call) if intrinsics::is_base_query(call) => queries.push(call),
-            _ => has_funclets |= inst.opcode() == Opcode::Funclet,
-        }
-    }
-    if has_funclets && !safepoints.is_empty() {
-        return Err("there are safepoints and funclets, but statepoints need landing pads".into());
-    }
-    safepoints.iter().try_for_each(|&call| calls::check(call))?;
-    Ok((safepoints, queries))
 }
 
 /// The GC pointers that are live across some safepoint.

@@ -2,10 +2,46 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::is_gc_pointer;
+use super::{calls, intrinsics, is_gc_pointer};
 use crate::analysis::cfg::Cfg;
-use crate::ir::{Block, Builder, Call, Function, Inst, Opcode};
+use crate::ir::{Analyses, Block, Builder, Call, Function, Inst, Opcode, Phi};
 use crate::passes::Refusal;
+
+/// What one look through a function finds.
+#[derive(Default)]
+pub(super) struct Survey<'ir> {
+    /// In layout order.
+    pub safepoints: Vec<Call<'ir>>,
+    /// The calls that ask for a base.
+    pub queries: Vec<Call<'ir>>,
+    /// The instructions for [`expose_base`].
+    pub hidden_bases: Vec<Inst<'ir>>,
+    pub has_single_entry_phis: bool,
+}
+
+impl<'ir> Survey<'ir> {
+    pub fn of(function: Function<'ir>, analyses: &Analyses<'ir>) -> Result<Self, Refusal> {
+        let (mut survey, mut has_funclets) = (Self::default(), false);
+        for inst in function.insts() {
+            match inst.as_call() {
+                Some(call) if calls::is_safepoint(call, analyses) => {
+                    calls::check(call)?;
+                    survey.safepoints.push(call);
+                }
+                Some(call) if intrinsics::is_base_query(call) => survey.queries.push(call),
+                _ if hides_base(inst) => survey.hidden_bases.push(inst),
+                _ => {
+                    survey.has_single_entry_phis |= inst.as_phi().is_some_and(has_single_entry);
+                    has_funclets |= inst.opcode() == Opcode::Funclet;
+                }
+            }
+        }
+        if has_funclets && !survey.safepoints.is_empty() {
+            return Err("there are safepoints and funclets; statepoints need landing pads".into());
+        }
+        Ok(survey)
+    }
+}
 
 /// Makes each target of an invoke among `safepoints` a block of its own, with no phi, so that
 /// relocations have a place to go.
@@ -71,37 +107,37 @@ pub(super) fn landing_pad(block: Block<'_>) -> Inst<'_> {
     block.insts().find(|inst| inst.opcode() == Opcode::LandingPad).expect("a landing pad")
 }
 
+fn has_single_entry(phi: Phi<'_>) -> bool {
+    (1..phi.operand_count()).all(|index| phi.incoming_block(index) == phi.incoming_block(0))
+}
+
 /// Removes the phis of blocks that have one predecessor, which would each be relocated beside
 /// their input. In this order no use is moved twice.
 pub(super) fn fold_single_entry_phis(function: Function<'_>) {
-    let has_single_entry = |block: &Block| {
-        block
-            .phis()
-            .next()
-            .is_some_and(|phi| phi.incoming().all(|(_, from)| from == phi.incoming_block(0)))
-    };
-    if !function.blocks().any(|block| has_single_entry(&block)) {
-        return;
-    }
-    for block in Cfg::of(function).blocks().iter().copied().filter(has_single_entry) {
-        block.phis().for_each(|phi| phi.replace_with(phi.operand(0)));
+    for phi in Cfg::of(function).blocks().iter().flat_map(|block| block.phis()) {
+        if has_single_entry(phi) {
+            phi.replace_with(phi.operand(0));
+        }
     }
 }
 
-/// Gives a pointer's definition a form in which its base has the same type as it has.
+/// Whether an instruction makes a GC pointer from a pointer of another type.
+fn hides_base(inst: Inst<'_>) -> bool {
+    matches!(inst.opcode(), Opcode::GetElementPtr | Opcode::AddrSpaceCast)
+        && inst.operand(0).ty() != inst.ty()
+        && is_gc_pointer(inst.ty())
+}
+
+/// Gives such an instruction's pointer a definition in which its base has the same type as it has.
 pub(super) fn expose_base(inst: Inst<'_>) {
-    match inst.opcode() {
+    let input = inst.operand(0);
+    if inst.opcode() == Opcode::GetElementPtr {
         // A vector of offsets from one pointer has a vector of bases.
-        Opcode::GetElementPtr if is_gc_pointer(inst.ty()) && inst.operand(0).ty() != inst.ty() => {
-            inst.set_operand(0, Builder::before(inst).broadcast(inst.operand(0), inst.ty()));
-        }
-        // A pointer that is cast out of the address space and straight back is the same pointer.
-        Opcode::AddrSpaceCast if is_gc_pointer(inst.ty()) => {
-            let outward = inst.operand(0).as_inst().filter(|i| i.opcode() == Opcode::AddrSpaceCast);
-            if let Some(source) = outward.map(|i| i.operand(0)).filter(|s| s.ty() == inst.ty()) {
-                inst.replace_with(source);
-            }
-        }
-        _ => {}
+        return inst.set_operand(0, Builder::before(inst).broadcast(input, inst.ty()));
+    }
+    // A pointer that is cast out of the address space and straight back is the same pointer.
+    let outward = input.as_inst().filter(|cast| cast.opcode() == Opcode::AddrSpaceCast);
+    if let Some(source) = outward.map(|cast| cast.operand(0)).filter(|s| s.ty() == inst.ty()) {
+        inst.replace_with(source);
     }
 }

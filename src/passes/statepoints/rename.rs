@@ -33,7 +33,8 @@ impl<'a, 'ir> Renamer<'a, 'ir> {
         Self { stretches, slots, graph: FlowGraph::default(), visited: Vec::new() }
     }
 
-    pub fn rename(&mut self, root: &Root<'ir>) {
+    /// `listed` has the entries of the live bundles, and gets those of this root.
+    pub fn rename(&mut self, root: &Root<'ir>, listed: &mut [Value<'ir>]) {
         let definitions = root.relocations.iter().copied().chain([(root.definition, root.value)]);
         for (stretch, value) in definitions {
             let node = self.node(stretch);
@@ -45,12 +46,16 @@ impl<'a, 'ir> Renamer<'a, 'ir> {
             .map(|edge| (edge, self.stretches.position(reader(edge)).stretch))
             .collect();
         uses.iter().for_each(|&(_, stretch)| _ = self.node(stretch));
+        root.listings.iter().for_each(|&(stretch, _)| _ = self.node(stretch));
         self.trace_back(definition_count);
         self.graph.solve();
         self.add_phis(definition_count, root.value);
         for (edge, stretch) in uses.into_iter().filter(|&(_, stretch)| stretch != root.definition) {
             let user = edge.user.as_inst().expect("a local use");
             user.set_operand(edge.index, self.value_in(stretch));
+        }
+        for &(stretch, entry) in &root.listings {
+            listed[entry as usize] = self.value_in(stretch);
         }
         self.visited.drain(..).for_each(|stretch| self.slots[stretch as usize] = Slot::default());
         self.graph.clear();
