@@ -40,7 +40,12 @@ end
 struct Expect
     stamp::Int
 end
-@noinline (expect::Expect)(object) = (object.stamp == expect.stamp || (WORLD.faults += 1); nothing)
+# Julia 1.12.5 turns a finalizer that cannot throw into a plain call, and at any -O level gets that
+# wrong if it was registered under a condition. So this one might throw, for all that Julia knows.
+@noinline function (expect::Expect)(object)
+    object.stamp == expect.stamp || (Base.inferencebarrier(WORLD).faults += 1)
+    return nothing
+end
 
 @noinline function collect_garbage!(world)
     audit!(world)
