@@ -8,32 +8,36 @@
 # The owner of the copy's cache entry.
 const SAVED_SOURCE = :RustLowering_saved_source
 
-# Keeps the wrapper alive.
+# Julia's entry to inference, and the wrapper that has taken its place.
+const JULIAS_INFERENCE = Ref{Any}(nothing)
 const INFERENCE_WRAPPER = Ref{Any}(nothing)
 
 inference_world()::UInt = unsafe_load(cglobal(:jl_typeinf_world, UInt))
 
 # From now on, keep what the audit needs of each thunk. Earlier thunks are obstacles.
 function keep_thunk_sources()::Nothing
-    Base.generating_output() && return nothing
+    (Base.generating_output() || INFERENCE_WRAPPER[] !== nothing) && return nothing
+    # Julia calls it in the compiler's old world, and an opaque closure brings its own. Code that
+    # makes one cannot be precompiled, so the interpreter does.
+    code = :(Base.Experimental.@opaque (arguments...) -> infer_keeping_source(arguments))
+    wrapper = Core.eval(RustLowering, code)
     entry = cglobal(:jl_typeinf_func, Ptr{Cvoid})
-    @lock AUDIT_LOCK INFERENCE_WRAPPER[] === nothing || return nothing
-    infer = Ref{Any}(unsafe_pointer_to_objref(unsafe_load(entry)))
-    # Julia calls it in the compiler's old world. An opaque closure brings its own.
-    wrapper = Base.Experimental.@opaque (arguments...) -> begin
-        save_thunk_source(arguments[1], arguments[2])
-        Core._apply_iterate(iterate, Base.invoke_in_world, (inference_world(), infer[]), arguments)
-    end
     @lock AUDIT_LOCK if INFERENCE_WRAPPER[] === nothing
+        JULIAS_INFERENCE[] = unsafe_pointer_to_objref(unsafe_load(entry))
         INFERENCE_WRAPPER[] = wrapper
-        # The very box that the reference holds.
+        # The very box that the reference keeps alive.
         box = unsafe_load(Ptr{Ptr{Cvoid}}(pointer_from_objref(INFERENCE_WRAPPER)))
         unsafe_store!(entry, box, :release)
     end
     return nothing
 end
 
-@noinline function save_thunk_source(@nospecialize(thunk), @nospecialize(world))::Nothing
+@noinline Base.@nospecializeinfer function infer_keeping_source(@nospecialize(arguments))
+    save_thunk_source(getfield(arguments, 1), getfield(arguments, 2))
+    return Base.invoke_in_world(inference_world(), JULIAS_INFERENCE[], (arguments::Tuple)...)
+end
+
+function save_thunk_source(@nospecialize(thunk), @nospecialize(world))::Nothing
     thunk isa Core.MethodInstance && thunk.def isa Module && world isa UInt || return nothing
     source = Compiler.retrieve_code_info(thunk, world)
     source isa Core.CodeInfo && source.ssavaluetypes isa Int || return nothing

@@ -100,7 +100,8 @@ function overdue_source(task::Task)::Union{Nothing, CancellationTokenSource}
     scope = getfield(task, :scope)
     scope isa Base.ScopedValues.Scope || return nothing
     token = get(scope.values, CANCEL_TOKEN, nothing)
-    token isa CancellationToken && iscancelled(token) || return nothing
+    token isa CancellationToken || return nothing
+    iscancelled(token) || return nothing
     pending, seen = [token.source], IdSet{CancellationTokenSource}()
     while !isempty(pending)
         source = pop!(pending)

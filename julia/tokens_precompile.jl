@@ -3,6 +3,7 @@
 let Source = CancellationTokenSource, Token = CancellationToken
     for parents in ((), (Nothing,), (Source,), (Token,))
         precompile(Source, parents)
+        precompile(child_source, (Tuple{parents...}, Float64, Bool))
     end
     for f in (cancel!, iscancelled, source_handle, cancellation_request, open_extent, Token)
         precompile(f, (Source,))
@@ -20,6 +21,7 @@ let Source = CancellationTokenSource, Token = CancellationToken
     precompile(source_of_key, (Any,))
     precompile(throw_request, (Any, Site))
     precompile(give_up_thread, ())
+    precompile(infer_keeping_source, (Any,))
     precompile(close_extent, (Extent,))
     precompile(throw_if_cancelled, (Source,))
     precompile(is_passed_on, (Any, Source))
