@@ -71,7 +71,7 @@ function first_obstacle(trace::Vector{Union{Ptr{Cvoid}, Base.InterpreterIP}})::U
             kind == UNKNOWN && return :unknown_code
             (innermost ? frame.tears_as_innermost : frame.tears) && return :base_update
             if !foreseen
-                handlers = handlers_of(frame)
+                handlers = handlers_of(frame, innermost)
                 handlers.obstacle === nothing || return handlers.obstacle
                 recovering === nothing || expects_result(frame, recovering) || return :result_type
                 recovering = recovering !== nothing || handlers.may_recover ? frame : nothing

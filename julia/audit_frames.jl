@@ -179,9 +179,11 @@ has_loop(source::Core.CodeInfo)::Bool = any(
     eachindex(source.code),
 )
 
-function jumps_back(@nospecialize(statement), index::Int)::Bool
-    statement isa Core.GotoNode && return statement.label <= index
-    return statement isa Core.GotoIfNot && statement.dest <= index
+jumps_back(@nospecialize(statement), index::Int)::Bool = jump_target(statement) <= index
+
+function jump_target(@nospecialize(statement))::Int
+    statement isa Core.GotoNode && return statement.label
+    return statement isa Core.GotoIfNot ? statement.dest : typemax(Int)
 end
 
 function is_base(instance::Core.MethodInstance)::Bool

@@ -13,13 +13,13 @@ end
 const HANDLERS = IdDict{Any, Any}()
 const EXPECTED_RESULTS = IdDict{Any, Any}()
 
-handlers_of(frame::Frame)::Handlers = remembered(
-    () -> check_handlers(frame),
+handlers_of(frame::Frame, innermost::Bool)::Handlers = remembered(
+    () -> check_handlers(frame, innermost),
     HANDLERS,
     frame.address,
 )
 
-function check_handlers(frame::Frame)::Handlers
+function check_handlers(frame::Frame, innermost::Bool)::Handlers
     code = frame.code::Core.CodeInstance
     world = inferred_in(code)
     # An inlined function may have been inferred for constant arguments, which cannot be repeated.
@@ -37,7 +37,9 @@ function check_handlers(frame::Frame)::Handlers
     state = infer_again(code)
     state === nothing && return Handlers(:unknown_code, false)
     may_recover = false
-    for place in places(source, lines)
+    stops = places(source, lines)
+    innermost && append!(stops, ends_of_loops(source, stops))
+    for place in stops
         place in state.unreachable && continue
         obstacle = handler_obstacle(state, source, place)
         obstacle === nothing || return Handlers(obstacle, false)
@@ -86,6 +88,17 @@ function places(source::Core.CodeInfo, lines::Vector{Int})::Vector{Int}
         is_stop && push!(stops_on_line, index)
     end
     return isempty(on_line) ? stops : isempty(stops_on_line) ? on_line : stops_on_line
+end
+
+# A point is at the end of a loop, and may have the line of any statement in that loop.
+function ends_of_loops(source::Core.CodeInfo, statements::Vector{Int})::Vector{Int}
+    ends = Int[]
+    for start in statements, index in start:length(source.code)
+        jump_target(source.code[index]) <= start || continue
+        push!(ends, index)
+        break
+    end
+    return ends
 end
 
 function is_at(scopes::Vector{Base.IRShow.LineInfoNode}, lines::Vector{Int})::Bool

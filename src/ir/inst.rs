@@ -231,6 +231,16 @@ impl<'ir> Inst<'ir> {
         ));
     }
 
+    /// Takes the location of the call that `other` was inlined through, `levels` calls out.
+    pub fn copy_call_site_from(self, other: Self, levels: usize) {
+        let mut location = llvm!(LLVMInstructionGetDebugLoc(other.as_raw()));
+        for _ in 0..levels {
+            assert!(!location.is_null());
+            location = llvm!(llvm_sys::debuginfo::LLVMDILocationGetInlinedAt(location));
+        }
+        llvm!(LLVMInstructionSetDebugLoc(self.as_raw(), location));
+    }
+
     pub fn move_before(self, position: Self) {
         assert!(self != position);
         llvm!(rls_inst_move_before(self.placed(), position.placed()));

@@ -56,6 +56,7 @@ fn mark(function: Function<'_>) -> usize {
         let Some(&header) = cfg.successors(number).iter().find(|&&to| to <= number) else {
             continue;
         };
+        super::back_edges::restore_location(&cfg, header, number);
         let back_edge = block.terminator();
         let body = || cfg.blocks()[header..=number].iter().copied().flat_map(Block::insts);
         let depth = users_frames(back_edge);

@@ -27,6 +27,7 @@
 //!   them for `rust-final-lower-gc`.
 
 mod autocancel;
+mod back_edges;
 mod checker;
 mod effects;
 mod emit;
