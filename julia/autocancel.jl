@@ -20,6 +20,7 @@ end
 
 function start_autocancel()::Nothing
     @ccall LIBRARY.rl_jl_exempt_from_autocancel(joinpath(@__DIR__, "")::Bytes)::Cvoid
-    Base.get_bool_env("RUSTLOWERING_AUTOCANCEL", false) === true && autocancel!(true)
+    # Behind a barrier: were any of that code invalidated, every load would recompile `__init__`.
+    Base.get_bool_env("RUSTLOWERING_AUTOCANCEL", false) === true && invokelatest(autocancel!, true)
     return nothing
 end

@@ -29,19 +29,20 @@ end
 end
 
 @testset "a pass that is replaced does not run" begin
-    # Loading the package may itself compile something, before the hook is in place.
     code = """
     using RustLowering
-    println(stderr, "loaded")
+    println(stderr, "loaded"); flush(stderr)
     Base.inferencebarrier($FRESH)(100)
     foreach(RustLowering.disable!, $(last.(REPLACEMENTS)))
-    println(stderr, "disabled")
+    println(stderr, "disabled"); flush(stderr)
     Base.inferencebarrier($FRESH)(100)
     """
     print_before = "-print-before=JuliaLICM -print-before=FinalLowerGC"
     result = run_julia(`-e $code`; env = ["JULIA_LLVM_ARGS" => print_before])
     @test result.ok
-    _, enabled, disabled = split(result.output, r"^(loaded|disabled)$"m)
+    loading, enabled, disabled = split(result.output, r"^(loaded|disabled)$"m)
+    # The package's image has all that loading needs.
+    @test loading == ""
     for (julias, _) in REPLACEMENTS
         @test !occursin(julias, enabled)
         @test occursin(julias, disabled)

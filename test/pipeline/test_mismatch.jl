@@ -5,6 +5,7 @@ const UNTOUCHED = """
 using RustLowering
 RustLowering.status()
 println(stderr, "compiling")
+flush(stderr)
 @assert Base.inferencebarrier(x -> [x, x])(21) == [21, 21]
 @assert all(pass -> pass.runs == 0, values(RustLowering.stats()))
 
@@ -20,7 +21,7 @@ end
 
 function test_inactive(reason; prelude = "", options = ``, env = [])
     env = [env; "JULIA_LLVM_ARGS" => "-print-before=FinalLowerGC"]
-    result = run_julia(`$options -e $("$prelude\n$UNTOUCHED")`; env)
+    result = run_julia(`-O0 $options -e $("$prelude\n$UNTOUCHED")`; env)
     result.ok || println(stderr, last(result.output, 3000))
     @test result.ok
     loading, compiling = split(result.output, "compiling\n"; limit = 2)
@@ -68,7 +69,7 @@ end
         for name in ("Project.toml", "julia", "src")
             cp(joinpath(Support.PACKAGE, name), joinpath(copy, name))
         end
-        options = `--project=$copy`
+        options = `--project=$copy --pkgimages=no`
         env = ["JULIA_DEPOT_PATH" => joinpath(folder, "depot") * ":"]
         test_inactive("its library is not built. Run `Pkg.build"; options, env)
         write(joinpath(mkpath(joinpath(copy, "deps", "usr")), "librustlowering.so"), "text")
