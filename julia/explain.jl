@@ -42,11 +42,11 @@ Report, with source lines, how `f` can be stopped when it is compiled for `argty
 as they are now: which loops poll, which a region covers, and which loops and calls cannot be
 stopped and why.
 """
-function explain(f, argtypes::Union{Type{<:Tuple}, Tuple})::Explanation
+function explain(@nospecialize(f), @nospecialize(argtypes::Union{Type{<:Tuple}, Tuple}))::Explanation
     signature = Base.signature_type(f, argtypes)
     Base.isdispatchtuple(signature) ||
         throw(ArgumentError("explain needs concrete argument types, not $argtypes"))
-    hasmethod(signature) || throw(ArgumentError("$f has no method for $argtypes"))
+    hasmethod(f, Base.to_tuple_type(argtypes)) || throw(ArgumentError("$f has no method for $argtypes"))
     callees = Callees()
     findings = Finding[]
     for record in report_on(signature)
@@ -81,28 +81,11 @@ function finding(record::ReportRecord, status::Symbol, text::String)::Finding
     return Finding(Symbol(record.kind), status, record.file, record.lines, "$subject$inlined $text")
 end
 
-function report_on(signature::Type)::Vector{ReportRecord}
-    require_library()
-    reflection = Base.require_stdlib(Base.PkgId(
-        Base.UUID("b77e0a4c-d291-57a0-90e8-8db25a27a240"),
-        "InteractiveUtils",
-    ))
-    # The report is the thread's own.
-    task = current_task()
-    was_sticky, task.sticky = task.sticky, true
-    report = ""
-    try
-        compile() = invokelatest(reflection.code_llvm, devnull, signature)
-        compile() # Whatever else has to be compiled first must not be reported on.
-        @ccall LIBRARY.rl_jl_start_report()::Cvoid
-        compile()
-    finally
-        report = @native rl_jl_finish_report()
-        task.sticky = was_sticky
-    end
-    return map(split(report, '\x1e'; keepempty = false)) do record
-        kind, status, detail, origin, file, first, last = split(record, '\x1f')
-        ReportRecord(kind, status, detail, origin, file, parse(Int, first):parse(Int, last))
+function report_on(@nospecialize(signature))::Vector{ReportRecord}
+    start() = @native rl_jl_start_report()
+    finish(::String) = @native rl_jl_finish_report()
+    return map(compile_between(start, finish, signature)) do row
+        ReportRecord(row[1:5]..., parse(Int, row[6]):parse(Int, row[7]))
     end
 end
 
@@ -130,7 +113,7 @@ end
 # `:closes`.
 const Callees = Dict{Core.MethodInstance, Symbol}
 
-function describe_call(record::ReportRecord, signature::Type, callees::Callees)::Tuple{
+function describe_call(record::ReportRecord, @nospecialize(signature), callees::Callees)::Tuple{
     Symbol,
     String,
 }
@@ -157,7 +140,7 @@ function describe_call(record::ReportRecord, signature::Type, callees::Callees):
 end
 
 # Reflection names a callee but does not bind it, so this takes the worst of that name.
-function nature_of_callees(signature::Type, name::String, callees::Callees)::Symbol
+function nature_of_callees(@nospecialize(signature), name::String, callees::Callees)::Symbol
     natures = Symbol[]
     for (code, _) in Base.code_typed_by_type(signature), statement in code.code
         Meta.isexpr(statement, :invoke) || continue

@@ -28,14 +28,20 @@ end
 # session that `open_session` opens. Returns the findings.
 function observe_compilation(open_session::Function, @nospecialize(f), @nospecialize(types))
     f isa Core.Builtin && throw(ArgumentError("$f is built in, and is not compiled"))
+    close_session(session::String) = @native rl_jl_close_session(parse(UInt64, session)::UInt64)
+    return compile_between(open_session, close_session, Base.signature_type(f, types))
+end
+
+# `close` takes what `open` returns, and gives the findings as text.
+function compile_between(open::Function, close::C, @nospecialize(signature))::Vector{Row} where {C}
     world = Base.get_world_counter()
-    instance = Base.specialize_method(Base._which(Base.signature_type(f, types); world))
+    instance = Base.specialize_method(Base._which(signature; world))
     source = Base.Compiler.typeinf_code(Base.Compiler.NativeInterpreter(world), instance, true)
     source isa Core.CodeInfo || throw(LoweringError("cannot infer $instance"))
     emitted = Ref(EmittedFunction(C_NULL, C_NULL))
     # Level 2 keeps the names of values. Nothing from here to the close yields or compiles Julia.
     settings = Base.CodegenParams(; debug_info_level = Cint(2))
-    session = parse(UInt64, open_session()::String)
+    session = open()::String
     local findings
     try
         @ccall jl_get_llvmf_defn(
@@ -47,7 +53,7 @@ function observe_compilation(open_session::Function, @nospecialize(f), @nospecia
             settings::Base.CodegenParams,
         )::Cvoid
     finally
-        findings = @native rl_jl_close_session(session::UInt64)
+        findings = close(session)
     end
     emitted[].llvm_function == C_NULL && throw(LoweringError("cannot compile $instance"))
     # Printing the module is the only way to free it.

@@ -103,8 +103,9 @@ extern "C" fn rl_jl_exempt_from_autocancel(folder: Bytes<'_>) {
 
 /// Starts to collect reports on what this thread compiles.
 #[unsafe(no_mangle)]
-extern "C" fn rl_jl_start_report() {
+extern "C" fn rl_jl_start_report(failed: &mut bool) -> StringRet {
     cancellation::report::start();
+    reply(failed, || Ok(String::new()))
 }
 
 #[unsafe(no_mangle)]

@@ -1,6 +1,6 @@
 //! Describes how each loop and call of a function can be stopped, for `RustLowering.explain`.
 //!
-//! A report is a list of records, ended by `RECORD`, of fields that `FIELD` separates: a kind, a
+//! A report is a list of records, ended by `RECORD`, of fields, ended by `FIELD`: a kind, a
 //! status, a detail, the function that the code was written in if that is not the user's, a file,
 //! and two lines. julia/explain.jl puts the statuses into words.
 
@@ -14,7 +14,7 @@ use super::strip_mine::is_strip;
 use crate::ir::{Analyses, Function, Inst, Loop, SourceFrame};
 
 const FIELD: &str = "\x1f";
-const RECORD: char = '\x1e';
+const RECORD: &str = "\x1e";
 
 thread_local! {
     static REPORT: RefCell<Option<String>> = const { RefCell::new(None) };
@@ -49,7 +49,7 @@ fn add(
     let origin = origin.as_deref().unwrap_or_default().trim_end_matches(';');
     let fields = [kind, status, detail, origin, &place.file, &first.to_string(), &last.to_string()];
     REPORT.with_borrow_mut(|report| {
-        report.iter_mut().for_each(|text| text.extend([fields.join(FIELD), RECORD.to_string()]));
+        report.iter_mut().for_each(|text| text.extend([&fields.join(FIELD), FIELD, RECORD]));
     });
 }
 
