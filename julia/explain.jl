@@ -33,6 +33,7 @@ struct ReportRecord
     origin::String
     file::String
     lines::UnitRange{Int}
+    depth::Int
 end
 
 """
@@ -47,30 +48,29 @@ function explain(@nospecialize(f), @nospecialize(argtypes::Union{Type{<:Tuple}, 
     Base.isdispatchtuple(signature) ||
         throw(ArgumentError("explain needs concrete argument types, not $argtypes"))
     hasmethod(f, Base.to_tuple_type(argtypes)) || throw(ArgumentError("$f has no method for $argtypes"))
-    callees = Callees()
-    findings = Finding[]
-    for record in report_on(signature)
-        record.kind == "loop" && push!(findings, finding(record, describe_loop(record)...))
-        record.kind == "call" &&
-            push!(findings, finding(record, describe_call(record, signature, callees)...))
-    end
-    # The vectoriser makes several loops of one, and the first that matters speaks for them.
-    sort!(findings; by = found -> (found.file, last(found.lines), found.status === :short))
-    is_remainder(found) = found.status === :short &&
-        any(other -> is_same_loop(other, found) && other.status !== :short, findings)
-    kept = unique(
-        found -> (found.kind, found.file, last(found.lines), found.text),
-        filter(!is_remainder, findings),
-    )
-    return Explanation(
-        signature,
-        sort!(kept; by = found -> (found.file, first(found.lines), -last(found.lines))),
-    )
+    callees, records = Callees(), report_on(signature)
+    calls = filter(record -> record.kind == "call", records)
+    findings = Finding[finding(record, describe_loop(record)...) for record in source_loops(records)]
+    append!(findings, unique(finding(call, describe_call(call, signature, callees)...) for call in calls))
+    order(found::Finding) = (found.file, first(found.lines), -last(found.lines))
+    return Explanation(signature, sort!(findings; by = order))
 end
 
-is_same_loop(a::Finding, b::Finding)::Bool = a.kind === b.kind &&
-    a.file == b.file &&
-    last(a.lines) == last(b.lines)
+# The optimiser makes several loops of one: vectorised, unrolled and remainders, which are short.
+function source_loops(records::Vector{ReportRecord})::Vector{ReportRecord}
+    loops = filter(record -> record.kind == "loop", records)
+    kept = ReportRecord[]
+    for loop in sort!(loops; by = loop -> (loop.status == "short", -length(loop.lines)))
+        any(other -> is_copy(loop, other), kept) || push!(kept, loop)
+    end
+    return kept
+end
+
+function is_copy(loop::ReportRecord, other::ReportRecord)::Bool
+    return (loop.depth, loop.file, loop.origin) == (other.depth, other.file, other.origin) &&
+        loop.lines ⊆ other.lines &&
+        loop.status in (other.status, "short")
+end
 
 function finding(record::ReportRecord, status::Symbol, text::String)::Finding
     subject = record.kind == "loop" ?
@@ -85,7 +85,7 @@ function report_on(@nospecialize(signature))::Vector{ReportRecord}
     start() = @native rl_jl_start_report()
     finish(::String) = @native rl_jl_finish_report()
     return map(compile_between(start, finish, signature)) do row
-        ReportRecord(row[1:5]..., parse(Int, row[6]):parse(Int, row[7]))
+        ReportRecord(row[1:5]..., parse(Int, row[6]):parse(Int, row[7]), parse(Int, row[8]))
     end
 end
 
@@ -145,7 +145,7 @@ function nature_of_callees(@nospecialize(signature), name::String, callees::Call
     for (code, _) in Base.code_typed_by_type(signature), statement in code.code
         Meta.isexpr(statement, :invoke) || continue
         target = statement.args[1]
-        instance = target isa Core.CodeInstance ? Base.get_ci_mi(target) : target
+        instance = target isa Core.CodeInstance ? Core.Compiler.get_ci_mi(target) : target
         lstrip(String(instance.def.name), '@') == name &&
             push!(natures, nature_of(instance, target, callees))
     end

@@ -81,7 +81,7 @@ fn mark(function: Function<'_>) -> usize {
 }
 
 /// The function in whose text the instruction was written.
-pub fn owner(inst: Inst<'_>) -> Option<SourceFrame> {
+fn owner(inst: Inst<'_>) -> Option<SourceFrame> {
     inst.source_frames().into_iter().find(|frame| !is_expansion(&frame.function))
 }
 

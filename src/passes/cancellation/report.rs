@@ -2,11 +2,13 @@
 //!
 //! A report is a list of records, ended by `RECORD`, of fields, ended by `FIELD`: a kind, a
 //! status, a detail, the function that the code was written in if that is not the user's, a file,
-//! and two lines. julia/explain.jl puts the statuses into words.
+//! two lines and a loop's depth. julia/explain.jl puts the statuses into words.
 
 use std::cell::RefCell;
+use std::iter::once;
 
-use super::autocancel::{is_users, owner};
+use super::autocancel::is_users;
+use super::markers::is_expansion;
 use super::effects::{Effect, is_into_runtime, is_real_call};
 use super::flow::{Flow, MayHold, Step, inherits_region};
 use super::loops::{is_pure, is_short};
@@ -33,30 +35,47 @@ pub(super) fn is_wanted() -> bool {
     REPORT.with_borrow(Option::is_some)
 }
 
-fn add(
-    kind: &str,
-    status: &str,
-    detail: &str,
-    inst: Inst<'_>,
-    others: impl Iterator<Item = SourceFrame>,
-) {
-    let Some(place) = place_of(inst) else { return };
-    let origin = owner(inst).filter(|frame| !is_users(frame)).map(|frame| frame.function);
-    let near = others.filter(|other| other.file == place.file && other.function == place.function);
-    let lines = near.map(|other| other.line).filter(|&line| line > 0);
-    let (first, last) =
-        lines.fold((place.line, place.line), |(a, b), line| (a.min(line), b.max(line)));
-    let origin = origin.as_deref().unwrap_or_default().trim_end_matches(';');
-    let fields = [kind, status, detail, origin, &place.file, &first.to_string(), &last.to_string()];
-    REPORT.with_borrow_mut(|report| {
-        report.iter_mut().for_each(|text| text.extend([&fields.join(FIELD), FIELD, RECORD]));
-    });
+/// Where some instructions were written, as far as they agree.
+struct Place {
+    /// The function that holds them all, if it is not the user's.
+    origin: String,
+    file: String,
+    lines: (u32, u32),
 }
 
-/// The innermost line of the user's own, or else the outermost line.
-fn place_of(inst: Inst<'_>) -> Option<SourceFrame> {
-    let frames = inst.source_frames();
-    frames.iter().find(|frame| is_users(frame) && frame.line > 0).or(frames.last()).cloned()
+impl Place {
+    fn of<'ir>(insts: impl Iterator<Item = Inst<'ir>>) -> Option<Self> {
+        // A phi has the location of whatever it was made for.
+        let located = insts.filter(|inst| inst.as_phi().is_none()).map(Inst::source_frames);
+        let chains: Vec<Vec<SourceFrame>> = located
+            .filter(|frames| frames.last().is_some_and(|outermost| outermost.line > 0))
+            .map(|frames| frames.into_iter().rev().collect())
+            .collect();
+        let model = chains.first()?;
+        let is_shared = |level: &usize| {
+            chains.iter().all(|chain| {
+                chain.get(*level).is_some_and(|frame| frame.function == model[*level].function)
+                    && chain[*level - 1] == model[*level - 1]
+            })
+        };
+        let shared = &model[..=(1..model.len()).take_while(is_shared).count()];
+        let level = shared.iter().rposition(is_users).unwrap_or(0);
+        let lines = || chains.iter().map(|chain| chain[level].line).filter(|&line| line > 0);
+        let owner = shared.iter().rfind(|frame| !is_expansion(&frame.function))?;
+        let origin = if is_users(owner) { "" } else { owner.function.trim_end_matches(';') };
+        let (file, lines) = (model[level].file.clone(), (lines().min()?, lines().max()?));
+        Some(Self { origin: origin.to_owned(), file, lines })
+    }
+
+    fn add(self, kind: &str, status: &str, detail: &str, depth: usize) {
+        let numbers = [self.lines.0 as usize, self.lines.1 as usize, depth].map(|n| n.to_string());
+        let texts = [kind, status, detail, &self.origin, &self.file];
+        let fields = texts.into_iter().chain(numbers.iter().map(String::as_str));
+        REPORT.with_borrow_mut(|report| {
+            let text = report.get_or_insert_default();
+            text.extend(fields.flat_map(|field| [field, FIELD]).chain([RECORD]));
+        });
+    }
 }
 
 pub(super) fn describe<'ir>(function: Function<'ir>, flow: &Flow<'ir>, analyses: &Analyses<'ir>) {
@@ -72,26 +91,17 @@ pub(super) fn describe<'ir>(function: Function<'ir>, flow: &Flow<'ir>, analyses:
         false if flow.steps().any(is_check) => "checks",
         false => "closes",
     };
-    if let Some(first) = function.insts().find(|inst| place_of(*inst).is_some()) {
-        add("function", nature, "", first, std::iter::empty());
-    }
-    for the_loop in analyses.loops(function).all() {
+    Place { origin: String::new(), file: String::new(), lines: (0, 0) }.add("function", nature, "", 0);
+    for the_loop in analyses.loops(function).all().into_iter().filter(|&each| !is_strip(each)) {
         let (status, detail) = status_of(the_loop, flow, inherits, analyses);
-        let back_edge = the_loop.latches()[0].terminator();
-        let located = std::iter::once(back_edge)
-            .chain(the_loop.insts())
-            .find(|&inst| place_of(inst).is_some());
-        add(
-            "loop",
-            status,
-            &detail,
-            located.unwrap_or(back_edge),
-            the_loop.insts().filter_map(place_of),
-        );
+        let depth = std::iter::successors(Some(the_loop), |inner| inner.parent()).count();
+        if let Some(place) = Place::of(the_loop.insts()) {
+            place.add("loop", status, &detail, depth);
+        }
     }
     for step in flow.ordinary_steps().filter(|step| is_real_call(step.inst)) {
-        if let Some(status) = status_of_call(step, inherits) {
-            add("call", status, &callee_name(step.inst), step.inst, std::iter::empty());
+        if let Some((status, place)) = status_of_call(step, inherits).zip(Place::of(once(step.inst))) {
+            place.add("call", status, &callee_name(step.inst), 0);
         }
     }
 }
@@ -110,7 +120,7 @@ fn status_of<'ir>(
     let round = flow.round(the_loop);
     let status = if own.iter().any(|step| matches!(step.effect, Effect::Point(_))) {
         "point"
-    } else if is_strip(the_loop) || children.iter().any(|&child| is_strip(child)) {
+    } else if children.iter().any(|&child| is_strip(child)) {
         "strips"
     } else if own.iter().any(|step| matches!(step.effect, Effect::Poll(_))) {
         "polls"
@@ -129,7 +139,7 @@ fn status_of<'ir>(
 }
 
 fn describe_blocker(inst: Inst<'_>) -> String {
-    let line = place_of(inst).map(|place| format!(" on line {}", place.line)).unwrap_or_default();
+    let line = Place::of(once(inst)).map(|place| format!(" on line {}", place.lines.0)).unwrap_or_default();
     format!("{}{line}", if is_real_call(inst) { "a call" } else { "a store" })
 }
 
