@@ -75,6 +75,12 @@ test-llvm22: build
 sysimage: build
 	$(JULIA) test/custom/sysimage.jl target/sysimage/sys.so
 
+# A storm of requests over mixed work, and a request at every instruction. See docs/cancellation.md.
+DELIVERIES = 1000000
+stress: build
+	RUSTLOWERING_VERIFY=1 timeout 3600 $(JULIA) -t4,1 test/stress/storm.jl $(DELIVERIES) $(SEED)
+	RUSTLOWERING_VERIFY=1 timeout 600 $(JULIA) -t1,0 test/stress/sweep.jl
+
 # Keeps deps/toolchain, which is slow to fetch.
 clean:
 	rm -rf target deps/usr deps/build.log

@@ -47,7 +47,7 @@ end
 
 function throw_request(@nospecialize(key), site::Site)::Nothing
     request = cancellation_request(token_for(key)::CancellationToken)
-    site == EXPLICIT || !is_being_handled(request) || return nothing
+    site != EXPLICIT && (is_being_handled(request) || is_inside_finalize()) && return nothing
     site == UNSEEN && !may_throw_here() && return nothing
     throw(request)
 end
@@ -60,6 +60,20 @@ function is_being_handled(request::CancellationRequest)::Bool
         thrown isa CancellationRequest && thrown.origin === request.origin && return true
     end
     return false
+end
+
+# The thread's state tells only of finalizers that the collector runs, so this looks at the stack.
+function is_inside_finalize()::Bool
+    addresses = FINALIZE_CODE()
+    return any(frame -> frame isa Ptr{Cvoid} && UInt(frame) in addresses, backtrace())
+end
+
+const FINALIZE_CODE = OncePerProcess{UnitRange{UInt}}() do
+    start = Libdl.dlsym(Libdl.dlopen("libjulia-internal"), :ijl_finalize_th)
+    # With RTLD_DL_SYMENT this gives the `Elf64_Sym`, whose third word is the size.
+    symbol = Ref{Ptr{UInt}}(C_NULL)
+    @ccall dladdr1(start::Ptr{Cvoid}, zeros(UInt, 4)::Ptr{UInt}, symbol::Ptr{Cvoid}, 1::Cint)::Cint
+    return UInt(start):(UInt(start) + unsafe_load(symbol[], 3))
 end
 
 # The interrupted code has its thread's state in registers, so the task must come back to it. It

@@ -43,5 +43,5 @@ end
 # A `ccall` by name would go through a stub that resolves the symbol at the first call.
 function address_of(callee)
     is_name = callee isa Union{QuoteNode, String} || Meta.isexpr(callee, :tuple)
-    return is_name ? Expr(:call, GlobalRef(Core.Intrinsics, :cglobal), callee) : callee
+    return is_name ? Expr(:call, :cglobal, callee) : callee
 end

@@ -152,7 +152,9 @@ pub(super) fn remember_if_old<'ir>(object: Value<'ir>, position: Inst<'ir>) {
     let header_size = i64::from(word.int_width().expect("an integer type") / 8);
     let address = builder.offset(builder.cast_pointer(object, derived), -header_size);
     // Volatile, since to LLVM the header is outside the object and no call changes it.
-    let header = builder.volatile_load(word, address, AtomicOrdering::Unordered).value();
+    let header = builder.volatile_load(word, address, AtomicOrdering::Unordered);
+    header.set_flag_metadata("julia.reset_safe");
+    let header = header.value();
     let bits = word.const_int(OLD_MARKED);
     let is_old = builder.compare(IntPredicate::EQ, builder.and(header, bits), bits);
     let queue =

@@ -21,8 +21,14 @@ end
     @test stops(() -> while true; push!(v, pop!(v)); end)
     @test stops(() -> sum(scramble(i % UInt) for i in 1:FOREVER[]))
     @test stops(() -> foreach(i -> v[1] ⊻= scramble(i % UInt) % Int, 1:FOREVER[]))
-    @test stops(() -> (s = 0.0; @simd for i in 1:FOREVER[]; s += sqrt(i); end; s))
-    @test stops(() -> Threads.@threads for i in 1:(FOREVER[] ÷ 2); v[1] ⊻= scramble(i % UInt) % Int; end)
+    @test stops() do
+        s = 0.0
+        @simd for i in 1:FOREVER[]; s += sqrt(i); end
+        s
+    end
+    @test stops() do
+        Threads.@threads for i in 1:(FOREVER[] ÷ 2); v[1] ⊻= scramble(i % UInt) % Int; end
+    end
 end
 
 # Julia removes this handler, since the body cannot throw.

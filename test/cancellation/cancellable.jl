@@ -27,7 +27,9 @@ end
 end
 
 macro forever(body)
-    return :(@cancellable for i in 1:FOREVER[]; $(esc(body)); end)
+    return quote
+        @cancellable for i in 1:FOREVER[]; $(esc(body)); end
+    end
 end
 
 @testset "stops" begin
@@ -38,17 +40,31 @@ end
     @test stops(() -> with_goto(v))
     @test stops(() -> @forever v[1] += 1)
     @test stops(() -> @cancellable while true end)
-    @test stops(() -> @cancellable for i in 1:FOREVER[]; v[i % 64 + 1] += i; end)
-    @test stops(() -> @cancellable for i in 1:FOREVER[], j in 1:3; v[j] += i; end)
-    @test stops(() -> @cancellable for i in 1:FOREVER[]; i % 7 == 0 || continue; v[1] += i; end)
+    @test stops() do
+        @cancellable for i in 1:FOREVER[]; v[i % 64 + 1] += i; end
+    end
+    @test stops() do
+        @cancellable for i in 1:FOREVER[], j in 1:3; v[j] += i; end
+    end
+    @test stops() do
+        @cancellable for i in 1:FOREVER[]; i % 7 == 0 || continue; v[1] += i; end
+    end
     @test stops(() -> @cancellable while true; push!(v, pop!(v)); end)
-    @test stops(() -> @cancellable (s = 0.0; @simd for i in 1:FOREVER[]; s += sqrt(i); end; s))
+    @test stops() do
+        s = 0.0
+        @cancellable @simd for i in 1:FOREVER[]; s += sqrt(i); end
+        s
+    end
     @test stops(() -> @cancellable [(v[1] += i; nothing) for i in 1:(FOREVER[] ÷ 2)])
     @test stops(() -> @cancellable [i for i in 1:FOREVER[] if scramble(i % UInt) == 0])
     @test stops(() -> @cancellable sum(scramble(i % UInt) for i in 1:FOREVER[]))
     @test stops(() -> @cancellable map(n -> (while n > 0; v[1] += 1; end), [1]))
-    @test stops(() -> @cancellable @sync Threads.@spawn for i in 1:FOREVER[]; v[1] ⊻= scramble(i % UInt) % Int; end)
-    @test stops(() -> @cancellable Threads.@threads for i in 1:(FOREVER[] ÷ 2); v[1] ⊻= scramble(i % UInt) % Int; end)
+    @test stops() do
+        @cancellable @sync Threads.@spawn for i in 1:FOREVER[]; v[1] ⊻= scramble(i % UInt) % Int; end
+    end
+    @test stops() do
+        @cancellable Threads.@threads for i in 1:(FOREVER[] ÷ 2); v[1] ⊻= scramble(i % UInt) % Int; end
+    end
 end
 
 @testset "the kernels keep their results and their vectors" begin

@@ -3,6 +3,7 @@
 use super::markers::{Kind, Marker};
 use super::tag;
 use crate::abi::Site;
+use crate::analysis::loop_facts::QUEUE_ROOT;
 use crate::ir::julia::Intrinsic;
 use crate::ir::{Attribute, Call, Inst, Opcode, Place, Value};
 
@@ -189,7 +190,8 @@ pub fn is_into_runtime(call: Call<'_>) -> bool {
 }
 
 fn is_gap(call: Call<'_>) -> bool {
-    call.opcode() == Opcode::Call && (call.target().name_starts_with("ijl_box_") || is_lookup(call))
+    let is_box = call.target().name_starts_with("ijl_box_");
+    call.opcode() == Opcode::Call && (is_box || call.calls(QUEUE_ROOT) || is_lookup(call))
 }
 
 /// Whether a call resolves a symbol of a shared library.

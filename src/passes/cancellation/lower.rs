@@ -195,8 +195,8 @@ fn poll_uncovered_loops<'ir>(
 
 fn roots_an_object(step: Step<'_>) -> bool {
     step.effect == Effect::Reference
-        && written_pointer(step.inst).is_some()
-        && written_allocation(step.inst).is_none()
+        && written_pointer(step.inst)
+            .is_some_and(|to| !to.underlying_pointer().ty().has_gc_pointer())
         && may_write_reference(step.inst)
 }
 

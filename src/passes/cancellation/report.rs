@@ -8,10 +8,10 @@ use std::cell::RefCell;
 use std::iter::once;
 
 use super::autocancel::is_users;
-use super::markers::is_expansion;
 use super::effects::{Effect, is_into_runtime, is_real_call};
 use super::flow::{Flow, MayHold, Step, inherits_region};
 use super::loops::{is_pure, is_short};
+use super::markers::is_expansion;
 use super::strip_mine::is_strip;
 use crate::ir::{Analyses, Function, Inst, Loop, SourceFrame};
 
@@ -91,7 +91,8 @@ pub(super) fn describe<'ir>(function: Function<'ir>, flow: &Flow<'ir>, analyses:
         false if flow.steps().any(is_check) => "checks",
         false => "closes",
     };
-    Place { origin: String::new(), file: String::new(), lines: (0, 0) }.add("function", nature, "", 0);
+    Place { origin: String::new(), file: String::new(), lines: (0, 0) }
+        .add("function", nature, "", 0);
     for the_loop in analyses.loops(function).all().into_iter().filter(|&each| !is_strip(each)) {
         let (status, detail) = status_of(the_loop, flow, inherits, analyses);
         let depth = std::iter::successors(Some(the_loop), |inner| inner.parent()).count();
@@ -100,7 +101,9 @@ pub(super) fn describe<'ir>(function: Function<'ir>, flow: &Flow<'ir>, analyses:
         }
     }
     for step in flow.ordinary_steps().filter(|step| is_real_call(step.inst)) {
-        if let Some((status, place)) = status_of_call(step, inherits).zip(Place::of(once(step.inst))) {
+        if let Some((status, place)) =
+            status_of_call(step, inherits).zip(Place::of(once(step.inst)))
+        {
             place.add("call", status, &callee_name(step.inst), 0);
         }
     }
@@ -139,7 +142,9 @@ fn status_of<'ir>(
 }
 
 fn describe_blocker(inst: Inst<'_>) -> String {
-    let line = Place::of(once(inst)).map(|place| format!(" on line {}", place.lines.0)).unwrap_or_default();
+    let line = Place::of(once(inst))
+        .map(|place| format!(" on line {}", place.lines.0))
+        .unwrap_or_default();
     format!("{}{line}", if is_real_call(inst) { "a call" } else { "a store" })
 }
 

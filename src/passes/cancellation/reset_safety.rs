@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::effects::{Callee, Effect, effect_of, is_lookup, may_write_reference, written_pointer};
 use super::layout::{Home, Layout};
 use super::markers::Marker;
-use super::stores::{Stores, is_result_parameter};
+use super::stores::{Stores, is_result_parameter, lead_with_barriers};
 use super::{report, tag, verdicts};
 use crate::abi::Verdict;
 use crate::analysis::cfg::Cfg;
@@ -101,7 +101,8 @@ impl ResetSafety {
         let cfg = Cfg::of(function);
         let allocates =
             function.module().function("julia.gc_alloc_obj").is_some_and(|f| f.is_used());
-        let stores = Stores::of(function, &cfg, &points, allocates);
+        let mut stores = Stores::of(function, &cfg, &points, allocates);
+        stores.barriers_lead = survey.has_points && allocates && lead_with_barriers(function);
         let is_asserted = has(Attribute::Quoted(tag::ASSERTED));
         for (&block, throws) in cfg.blocks().iter().zip(cfg.throwing()) {
             if throws && !survey.has_points {

@@ -4,7 +4,7 @@
 //! would have to be stored somewhere older, and that store clears the region.
 //!
 //! One thing outlives a reset all the same: the GC frame of the function with the point, which may
-//! root such an object. So that function stores a reference into one only when no barrier is needed,
+//! root such an object. So in that function a reset must not come between a store and its barrier,
 //! and no function stores an object into a root while it may still write to it.
 
 use rustc_hash::FxHashSet;
@@ -13,7 +13,7 @@ use super::effects::{Effect, effect_of, may_write_reference, written_pointer};
 use super::markers::Marker;
 use crate::analysis::cfg::Cfg;
 use crate::ir::julia::Intrinsic;
-use crate::ir::{Attribute, Block, Function, Inst, Opcode, Place, Value};
+use crate::ir::{Attribute, Block, Call, Function, Inst, Opcode, Place, Value};
 
 /// Whether a write is to a slot of the running frame, and not one that a `catch` block reads.
 pub fn writes_own_frame(write: Inst<'_>) -> bool {
@@ -35,6 +35,58 @@ pub fn written_allocation(write: Inst<'_>) -> Option<Inst<'_>> {
     as_allocation(written_pointer(write)?.underlying_pointer())
 }
 
+/// The allocations that a write may go into, if it can go nowhere else.
+fn written_allocations(write: Inst<'_>) -> Option<Vec<Inst<'_>>> {
+    const MOST_VALUES: usize = 64;
+    let mut reached = vec![written_pointer(write)?.underlying_pointer()];
+    let mut allocations = Vec::new();
+    for next in 0..MOST_VALUES {
+        let Some(&value) = reached.get(next) else {
+            return Some(allocations).filter(|all| !all.is_empty());
+        };
+        let skipped = match value.as_inst().map(Inst::opcode) {
+            Some(Opcode::Phi) => 0,
+            Some(Opcode::Select) => 1,
+            None if value.is_zero() || value.is_undefined() => continue,
+            _ => {
+                allocations.push(as_allocation(value)?);
+                continue;
+            }
+        };
+        for merged in value.operands().skip(skipped).map(Value::underlying_pointer) {
+            if !reached.contains(&merged) {
+                reached.push(merged);
+            }
+        }
+    }
+    None
+}
+
+/// The store that a barrier directly follows and is for.
+fn store_of(barrier: Call<'_>) -> Option<Inst<'_>> {
+    let mut earlier = std::iter::successors(barrier.previous(), |inst| inst.previous());
+    let store = earlier.find(|inst| inst.may_write_memory() || inst.as_call().is_some())?;
+    let is_its_own = store.opcode() == Opcode::Store
+        && barrier.argument_count() == 2
+        && store.operand(0) == barrier.operand(1)
+        && store.operand(1).underlying_pointer() == barrier.operand(0);
+    is_its_own.then_some(store)
+}
+
+/// Moves each barrier in front of its store, where it does the same. Returns whether all were moved.
+pub fn lead_with_barriers(function: Function<'_>) -> bool {
+    let is_barrier = |call: &Call<'_>| call.julia_intrinsic() == Some(Intrinsic::WriteBarrier);
+    let barriers: Vec<_> = function.calls().filter(is_barrier).collect();
+    let moves =
+        |barrier: &&Call<'_>| store_of(**barrier).map(|store| barrier.move_before(store)).is_some();
+    // A barrier for an object of someone else's follows a store that has cleared the region.
+    let is_foreign = |barrier: &&Call<'_>| {
+        let parent = barrier.operand(0).underlying_pointer();
+        parent.is_argument() || parent.is_constant()
+    };
+    barriers.iter().filter(|barrier| !is_foreign(barrier) && !moves(barrier)).count() == 0
+}
+
 /// Whether the callee returns part of its result through this parameter.
 pub fn is_result_parameter(has: impl Fn(Attribute<'static>) -> bool) -> bool {
     let has = |name| has(Attribute::Builtin(name));
@@ -47,6 +99,8 @@ pub struct Stores<'ir> {
     before_a_point: FxHashSet<Block<'ir>>,
     has_points: bool,
     allocates: bool,
+    /// Whether each store into one of the function's objects has had its barrier, if it needs one.
+    pub barriers_lead: bool,
 }
 
 impl<'ir> Stores<'ir> {
@@ -64,7 +118,13 @@ impl<'ir> Stores<'ir> {
             pending
                 .extend(earlier.filter(|&&earlier| before_a_point.insert(cfg.blocks()[earlier])));
         }
-        Self { function, before_a_point, has_points: !points.is_empty(), allocates }
+        Self {
+            function,
+            before_a_point,
+            has_points: !points.is_empty(),
+            allocates,
+            barriers_lead: false,
+        }
     }
 
     /// Whether only the frames that a reset abandons or unwinds can see what `pointer` points to.
@@ -85,8 +145,8 @@ impl<'ir> Stores<'ir> {
         let Some(pointer) = written_pointer(write).filter(|_| !write.is_volatile()) else {
             return false;
         };
-        match written_allocation(write) {
-            Some(allocation) => self.is_private(allocation, write),
+        match written_allocations(write) {
+            Some(all) => all.into_iter().all(|allocation| self.is_private(allocation, write)),
             None => self.is_on_stack(pointer) && !self.may_root_unfinished_object(write, pointer),
         }
     }
@@ -95,15 +155,20 @@ impl<'ir> Stores<'ir> {
         if !self.has_points {
             return true;
         }
+        let since = || following(allocation).take_while(|&inst| inst != write);
+        let is_direct = written_allocation(write).is_some() && allocation.block() == write.block();
+        let is_quiet = |inst| written_pointer(inst).is_some() || is_plain(effect_of(inst));
+        let is_young = || is_direct && since().all(is_quiet);
+        let has_had_barrier = self.barriers_lead && write.opcode() == Opcode::Store;
+        if may_write_reference(write) && !has_had_barrier {
+            return is_young();
+        }
         let is_point = |inst| matches!(Marker::of(inst), Some(Marker::Point(_)));
-        let in_same_block = allocation.block() == write.block();
-        let mut since = following(allocation).take_while(|&inst| inst != write);
-        if may_write_reference(write) {
-            let is_quiet = |inst| written_pointer(inst).is_some() || is_plain(effect_of(inst));
-            in_same_block && since.all(is_quiet)
+        if is_direct {
+            !since().any(is_point)
         } else {
-            !since.any(is_point)
-                && (in_same_block || !self.before_a_point.contains(&allocation.block()))
+            !following(allocation).any(is_point)
+                && !self.before_a_point.contains(&allocation.block())
         }
     }
 
@@ -113,13 +178,17 @@ impl<'ir> Stores<'ir> {
         if !(self.allocates && in_surviving_frame && stores_reference) {
             return false;
         }
-        // In a function with points, `is_private` refuses a later block's stores of references.
-        let goes_on = !self.has_points && write.block().terminator().opcode() != Opcode::Ret;
-        let object = write.operand(0);
-        let may_be_object = |other: Inst<'ir>| {
-            other.block() != write.block() || other.comes_before(write) || other.value() == object
-        };
-        goes_on || following(write).filter_map(written_allocation).any(may_be_object)
+        // Julia initialises an object where it allocates it, and a later write leaves it valid. Only
+        // a function without points may write to it without a barrier in front.
+        let writes_object = |later| written_allocations(later).is_some();
+        if self.has_points {
+            following(write)
+                .take_while(|inst| as_allocation(inst.value()).is_none())
+                .any(writes_object)
+        } else {
+            write.block().terminator().opcode() != Opcode::Ret
+                || following(write).any(writes_object)
+        }
     }
 }
 

@@ -1,0 +1,85 @@
+# `storm.jl DELIVERIES SEED`: cancels and preempts mixed work, on more threads than cores, under
+# constant collections and the profiler, until that many requests have been delivered.
+
+using RustLowering
+using Profile
+using Random
+using Base.ScopedValues: with
+
+function fail(message)
+    println(stderr, "FAILED: ", message)
+    exit(1)
+end
+
+include("work.jl")
+
+const SIZES = [997 * 20; rand(Xoshiro(1), 5000:60_000, 199)]
+const EXPECTED = Dict((job, n) => job(n) for job in JOBS, n in SIZES)
+const CAUGHT, FINISHED = Threads.Atomic{Int}(0), Threads.Atomic{Int}(0)
+const DONE = Threads.Atomic{Bool}(false)
+
+# A worker goes on until its request arrives, so a lost request is a hang.
+function until_cancelled(random)
+    job = rand(random, JOBS)
+    while true
+        n = rand(random, SIZES)
+        job(n) == EXPECTED[job, n] || fail("$job($n) gave a wrong value")
+        Threads.atomic_add!(FINISHED, 1)
+        rand(random) < 0.2 && spin(typemax(Int))
+    end
+end
+
+function worker(random)
+    while !DONE[]
+        try
+            with_timeout(() -> until_cancelled(random), 1.0e-5 + 2.0e-4 * rand(random))
+        catch error
+            error isa CancellationRequest || fail(sprint(showerror, error, catch_backtrace()))
+            RustLowering.locks_held() == 0 || fail("a lock is still held")
+            Threads.atomic_add!(CAUGHT, 1)
+        end
+    end
+end
+
+resident_megabytes() = parse(Int, split(read("/proc/self/statm", String))[2]) ÷ 256
+
+function storm(goal, seed)
+    Profile.init(; n = 10^5, delay = 0.005)
+    Profile.start_timer()
+    workers = [Threads.@spawn worker(Xoshiro(1000seed + i)) for i in 1:(2Threads.nthreads(:default))]
+    random, memory, round = Xoshiro(seed), Int[], 0
+    while CAUGHT[] < goal
+        preempt!(rand(random, workers))
+        round += 1
+        round % 64 == 0 && GC.gc(round % 2^14 == 0)
+        if CAUGHT[] >= length(memory) * goal / 10
+            Profile.stop_timer()
+            Profile.clear()
+            GC.gc()
+            push!(memory, resident_megabytes())
+            Profile.start_timer()
+        end
+        @ccall gc_safe = true usleep(100::Cuint)::Cint
+    end
+    DONE[] = true
+    foreach(wait, workers)
+    Profile.stop_timer()
+    return memory
+end
+
+let (goal, seed) = parse.(Int, ARGS), started = time()
+    memory = storm(goal, seed)
+    foreach(_ -> GC.gc(), 1:3)
+    islocked(GUARD) && fail("the lock is held")
+    GUARDED[1] == GUARDED[2] || fail("an update under the lock was torn")
+    FINALIZED[] == PLANTED[] || fail("$(PLANTED[] - FINALIZED[]) finalizers did not finish")
+    RustLowering.source_census().sources < 100 || fail("sources have leaked")
+    half = length(memory) ÷ 2
+    minimum(memory[(half + 1):end]) <= maximum(memory[1:half]) + 20 || fail("memory grew: $memory")
+    signals = RustLowering.deliveries()
+    println(
+        "$(CAUGHT[]) requests caught and $(FINISHED[]) results checked in $(round(Int, time() - started)) s. ",
+        "Signals reset $(signals.resets) regions and suspended $(signals.suspensions). ",
+        "$(Base.gc_num().pause) collections. Resident MB: $(join(memory, ' ')).",
+    )
+end

@@ -1,0 +1,113 @@
+# Makes a request at every instruction of some lowered functions, and of the entry points that they
+# call, and checks the invariants after each.
+
+include("../cancellation/common.jl")
+
+using Libdl
+
+const STEPPER = let library = joinpath(mktempdir(), "step.so")
+    run(`cc -O1 -mno-red-zone -shared -fPIC -o $library $(joinpath(@__DIR__, "step.c"))`)
+    dlopen(library)
+end
+const START, STOP = dlsym(STEPPER, :start_stepping), dlsym(STEPPER, :stop_stepping)
+const REQUESTED_AT = Ptr{UInt}(dlsym(STEPPER, :requested_at))
+const OURS = dlopen(RustLowering.LIBRARY)
+
+# Calls `job(n)` with `request(argument)` made after `steps` instructions.
+@noinline function stepped(job::F, n, steps, request, argument) where {F}
+    ccall(START, Cvoid, (Clong, Ptr{Cvoid}, UInt), steps, request, argument)
+    result = @noinline job(n)
+    ccall(STOP, Cvoid, ())
+    return result
+end
+
+struct Node
+    value::Any
+    next::Union{Nothing, Node}
+end
+
+struct Large
+    words::NTuple{300, Int}
+    next::Any
+end
+
+@noinline helper(x) = scramble(x)
+@noinline link(value, next) = Node(value, next)
+@noinline enlarge(seed) = Ref{Any}(nothing) === seed ? nothing : Large(ntuple(_ -> 0, Val(300)), seed)
+
+# Barriers, and allocations whose size is known only at run time, are rare in pure Julia code.
+function barrier_and_typed(size, parent)
+    ir = """
+        declare ptr @julia.get_pgcstack()
+        declare ptr addrspace(10) @julia.gc_alloc_obj(ptr, i64, ptr addrspace(10))
+        declare void @julia.write_barrier(ptr addrspace(10), ...)
+        define ptr addrspace(10) @f(i64 %size, ptr addrspace(10) %type, ptr addrspace(10) %parent) alwaysinline {
+          %gcstack = call ptr @julia.get_pgcstack()
+          %task = getelementptr i8, ptr %gcstack, i64 -152
+          %new = call ptr addrspace(10) @julia.gc_alloc_obj(ptr %task, i64 %size, ptr addrspace(10) %type)
+          call void (ptr addrspace(10), ...) @julia.write_barrier(ptr addrspace(10) %parent, ptr addrspace(10) %new)
+          ret ptr addrspace(10) %new
+        }"""
+    return :(Base.llvmcall(($ir, "f"), Any, Tuple{Int, Any, Any}, $size, Base.RefValue{Int}, $parent))
+end
+
+const OLD, SIZE = Ref{Any}(Ref{Any}(nothing)), Ref(8)
+
+# After `n` rounds each has a result. With an endless `n`, only a request ends it.
+calling(n) = (@cancel_check; x = UInt(n); for _ in 1:n; x = helper(x); end; x)
+small(n) = (@cancel_check; x = nothing; for i in 1:n; x = link(1000i, isodd(i) ? nothing : x); end; x)
+inline(n) = (@cancel_check; x = nothing; for i in 1:n; x = Node(1000i, isodd(i) ? nothing : x); end; x)
+large(n) = (@cancel_check; x = nothing; for i in 1:n; x = Node(enlarge(nothing), nothing); end; x)
+@eval typed(n) = (@cancel_check; x = nothing; for _ in 1:n; x = $(barrier_and_typed(:(SIZE[]), :(OLD[]))); end; typeof(x))
+@cancellable zoned(n) = (x = 1.0; for i in 1:n; x = sqrt(x + i); end; x)
+
+# Whether `address` is in one of our library's functions.
+function is_ours(address)
+    info = zeros(UInt, 4)
+    return @ccall(dladdr(address::UInt, info::Ptr{UInt})::Cint) != 0 && occursin("rustlowering", unsafe_string(Ptr{UInt8}(info[1])))
+end
+
+blocked_signals() = (set = zeros(UInt, 16); @ccall pthread_sigmask(0::Cint, C_NULL::Ptr{Cvoid}, set::Ptr{UInt})::Cint; set[1])
+
+function invariants_hold(witness, mask)
+    return published() == 0 && blocked_signals() == mask && RustLowering.locks_held() == 0 &&
+        witness == collect(1:20)
+end
+
+# The number of instructions in three rounds.
+function length_of(job)
+    nothing_at(steps) = (stepped(job, 3, steps, cglobal(:labs), 0); unsafe_load(REQUESTED_AT) == 0)
+    job(3)
+    return first(Iterators.filter(nothing_at, 10:10:(10^4)))
+end
+
+@testset "$job" for job in (spin, calling, small, inline, large, typed, zoned)
+    expected, mask, visited = job(3), blocked_signals(), Set{UInt}()
+    cancel, preempt = dlsym(OURS, :rustlowering_cancel), dlsym(OURS, :rl_jl_preempt)
+    steps = under(() -> length_of(job), CancellationTokenSource())
+    failures = filter(1:steps) do step
+        witness, source = collect(1:20), CancellationTokenSource()
+        if job === typed # The barrier calls the runtime only for an old parent, and only once.
+            GC.gc(false)
+            GC.gc(false)
+        end
+        caught = under(source) do
+            job(1)
+            try
+                stepped(job, FOREVER[], step, cancel, RustLowering.source_handle(source))
+            catch error
+                error
+            end
+        end
+        push!(visited, unsafe_load(REQUESTED_AT))
+        step % 16 == 0 && GC.gc(false)
+        collector = step % 16 == 8 ? @async(GC.gc(false)) : nothing
+        resumed = stepped(job, 3, step, preempt, UInt(pointer_from_objref(current_task())))
+        collector === nothing || wait(collector)
+        !(caught isa CancellationRequest && resumed == expected && invariants_hold(witness, mask))
+    end
+    @test failures == []
+    # The sweep has been through the entry points too.
+    @test count(is_ours, visited) >= (job in (spin, calling, zoned) ? 0 : 20)
+    println("$job: $steps steps, $(length(visited)) instructions, $(count(is_ours, visited)) of them in entry points")
+end
