@@ -69,7 +69,7 @@ function is_inside_finalize()::Bool
 end
 
 const FINALIZE_CODE = OncePerProcess{UnitRange{UInt}}() do
-    start = Libdl.dlsym(Libdl.dlopen("libjulia-internal"), :ijl_finalize_th)
+    start = Libdl.dlsym(Libdl.dlopen("libjulia-internal"), :jl_finalize_th)
     # With RTLD_DL_SYMENT this gives the `Elf64_Sym`, whose third word is the size.
     symbol = Ref{Ptr{UInt}}(C_NULL)
     @ccall dladdr1(start::Ptr{Cvoid}, zeros(UInt, 4)::Ptr{UInt}, symbol::Ptr{Cvoid}, 1::Cint)::Cint

@@ -43,7 +43,15 @@ end
 
 resident_megabytes() = parse(Int, split(read("/proc/self/statm", String))[2]) ÷ 256
 
+# Julia 1.12.5 deadlocks when its profiler and a throw on another thread unwind at once: they take
+# libunwind's cache lock and the dynamic linker's in opposite orders. Without the cache, neither does.
+function unwind_without_cache()
+    space = unsafe_load(cglobal((:_ULx86_64_local_addr_space, "libunwind.so.8"), Ptr{Cvoid}))
+    @ccall "libunwind.so.8"._ULx86_64_set_caching_policy(space::Ptr{Cvoid}, 0::Cint)::Cint
+end
+
 function storm(goal, seed)
+    Sys.ARCH === :x86_64 && unwind_without_cache()
     Profile.init(; n = 10^5, delay = 0.005)
     Profile.start_timer()
     workers = [Threads.@spawn worker(Xoshiro(1000seed + i)) for i in 1:(2Threads.nthreads(:default))]

@@ -10,7 +10,6 @@ const STEPPER = let library = joinpath(mktempdir(), "step.so")
     dlopen(library)
 end
 const START, STOP = dlsym(STEPPER, :start_stepping), dlsym(STEPPER, :stop_stepping)
-const REQUESTED_AT = Ptr{UInt}(dlsym(STEPPER, :requested_at))
 const OURS = dlopen(RustLowering.LIBRARY)
 
 # Calls `job(n)` with `request(argument)` made after `steps` instructions.
@@ -26,14 +25,15 @@ struct Node
     next::Union{Nothing, Node}
 end
 
-struct Large
-    words::NTuple{300, Int}
+mutable struct Large
     next::Any
+    words::NTuple{300, Int}
+    Large(next) = new(next)
 end
 
 @noinline helper(x) = scramble(x)
 @noinline link(value, next) = Node(value, next)
-@noinline enlarge(seed) = Ref{Any}(nothing) === seed ? nothing : Large(ntuple(_ -> 0, Val(300)), seed)
+@noinline enlarge(next) = Large(next)
 
 # Barriers, and allocations whose size is known only at run time, are rare in pure Julia code.
 function barrier_and_typed(size, parent)
@@ -57,14 +57,14 @@ const OLD, SIZE = Ref{Any}(Ref{Any}(nothing)), Ref(8)
 calling(n) = (@cancel_check; x = UInt(n); for _ in 1:n; x = helper(x); end; x)
 small(n) = (@cancel_check; x = nothing; for i in 1:n; x = link(1000i, isodd(i) ? nothing : x); end; x)
 inline(n) = (@cancel_check; x = nothing; for i in 1:n; x = Node(1000i, isodd(i) ? nothing : x); end; x)
-large(n) = (@cancel_check; x = nothing; for i in 1:n; x = Node(enlarge(nothing), nothing); end; x)
+large(n) = (@cancel_check; x = nothing; for i in 1:n; x = enlarge(isodd(i) ? nothing : x); end; x.next)
 @eval typed(n) = (@cancel_check; x = nothing; for _ in 1:n; x = $(barrier_and_typed(:(SIZE[]), :(OLD[]))); end; typeof(x))
 @cancellable zoned(n) = (x = 1.0; for i in 1:n; x = sqrt(x + i); end; x)
 
-# Whether `address` is in one of our library's functions.
-function is_ours(address)
+function is_in(library, address)
     info = zeros(UInt, 4)
-    return @ccall(dladdr(address::UInt, info::Ptr{UInt})::Cint) != 0 && occursin("rustlowering", unsafe_string(Ptr{UInt8}(info[1])))
+    found = @ccall dladdr(address::UInt, info::Ptr{UInt})::Cint
+    return found != 0 && occursin(library, unsafe_string(Ptr{UInt8}(info[1])))
 end
 
 blocked_signals() = (set = zeros(UInt, 16); @ccall pthread_sigmask(0::Cint, C_NULL::Ptr{Cvoid}, set::Ptr{UInt})::Cint; set[1])
@@ -74,40 +74,45 @@ function invariants_hold(witness, mask)
         witness == collect(1:20)
 end
 
-# The number of instructions in three rounds.
-function length_of(job)
-    nothing_at(steps) = (stepped(job, 3, steps, cglobal(:labs), 0); unsafe_load(REQUESTED_AT) == 0)
-    job(3)
-    return first(Iterators.filter(nothing_at, 10:10:(10^4)))
+# The barrier calls the runtime only for an old parent, and only once.
+prepare(job) = job === typed && foreach(_ -> GC.gc(false), 1:2)
+
+function trace_of(job)
+    prepare(job)
+    spin(1)
+    stepped(job, 3, 1 << 16, cglobal(:labs), 0)
+    steps = unsafe_load(Ptr{Clong}(dlsym(STEPPER, :traced)))
+    return copy(unsafe_wrap(Array, Ptr{UInt}(dlsym(STEPPER, :trace)), steps))
 end
 
 @testset "$job" for job in (spin, calling, small, inline, large, typed, zoned)
-    expected, mask, visited = job(3), blocked_signals(), Set{UInt}()
+    expected, mask = job(3), blocked_signals()
     cancel, preempt = dlsym(OURS, :rustlowering_cancel), dlsym(OURS, :rl_jl_preempt)
-    steps = under(() -> length_of(job), CancellationTokenSource())
-    failures = filter(1:steps) do step
+    trace = under(() -> (trace_of(job); trace_of(job)), CancellationTokenSource())
+    # Each instruction once. In the C library and in Julia's allocator, every tenth will do.
+    steps = filter(unique(step -> trace[step], eachindex(trace))) do step
+        step % 10 == 0 || !(is_in("libjulia", trace[step]) || is_in("libc.", trace[step]))
+    end
+    failures = filter(steps) do step
         witness, source = collect(1:20), CancellationTokenSource()
-        if job === typed # The barrier calls the runtime only for an old parent, and only once.
-            GC.gc(false)
-            GC.gc(false)
-        end
         caught = under(source) do
-            job(1)
+            prepare(job)
+            spin(1)
             try
                 stepped(job, FOREVER[], step, cancel, RustLowering.source_handle(source))
             catch error
                 error
             end
         end
-        push!(visited, unsafe_load(REQUESTED_AT))
-        step % 16 == 0 && GC.gc(false)
-        collector = step % 16 == 8 ? @async(GC.gc(false)) : nothing
+        # A collection runs while the task is preempted, and finds what the reset left.
+        collector = @async GC.gc(false)
+        spin(1)
         resumed = stepped(job, 3, step, preempt, UInt(pointer_from_objref(current_task())))
-        collector === nothing || wait(collector)
+        wait(collector)
         !(caught isa CancellationRequest && resumed == expected && invariants_hold(witness, mask))
     end
     @test failures == []
-    # The sweep has been through the entry points too.
-    @test count(is_ours, visited) >= (job in (spin, calling, zoned) ? 0 : 20)
-    println("$job: $steps steps, $(length(visited)) instructions, $(count(is_ours, visited)) of them in entry points")
+    in_entry_points = count(step -> is_in("rustlowering", trace[step]), steps)
+    @test in_entry_points >= (job in (spin, calling, zoned) ? 0 : 20)
+    println("$job: $(length(steps)) instructions, $in_entry_points of them in entry points")
 end
