@@ -44,21 +44,49 @@ function measure(name::Symbol, run::Function, versions::Vector{Vector{Module}}):
         best_times((() -> run(kernel) for kernel in kernels)...; rounds = 40)
     end
     ends = cumsum(length.(versions))
-    plain, ours, flag, safepoint = (minimum(times[(stop - length(v) + 1):stop]) for (v, stop) in zip(versions, ends))
+    plain, ours, flag, safepoint = (
+        minimum(times[(stop - length(v) + 1):stop])
+        for (v, stop) in zip(versions, ends)
+    )
     stop = median([time_to_stop(run, kernels[ends[2]]) for _ in 1:31])
-    return KernelResult(rstrip(String(name), '!'), ours / plain, flag / plain, safepoint / plain, stop)
+    return KernelResult(
+        rstrip(String(name), '!'),
+        ours / plain,
+        flag / plain,
+        safepoint / plain,
+        stop,
+    )
 end
 
 geometric_mean(ratios::Vector{Float64})::Float64 = exp(sum(log, ratios) / length(ratios))
 
 function report(results::Vector{KernelResult})::Nothing
-    columns = [[getfield(result, field) for result in results] for field in (:ours, :flag, :safepoint)]
-    rows = Any[(r.name, ratio_text.((r.ours, r.flag, r.safepoint))..., time_text(r.stop)) for r in results]
+    columns = [
+        [getfield(result, field) for result in results]
+        for field in (:ours, :flag, :safepoint)
+    ]
+    rows = Any[
+        (r.name, ratio_text.((r.ours, r.flag, r.safepoint))..., time_text(r.stop))
+        for r in results
+    ]
     push!(rows, ("**geometric mean**", ratio_text.(geometric_mean.(columns))..., ""))
-    push!(rows, ("**worst**", ratio_text.(maximum.(columns))..., time_text(maximum(r.stop for r in results))))
+    push!(
+        rows,
+        (
+            "**worst**",
+            ratio_text.(maximum.(columns))...,
+            time_text(maximum(r.stop for r in results)),
+        ),
+    )
     header = ("kernel", "`@cancellable`", "atomic flag", "`GC.safepoint()`", "stops in")
     print_table("Time relative to the plain loop", header, rows)
-    println("\nGeometric mean: ", target_text(geometric_mean(columns[1]), 1.02), ". Worst: ", target_text(maximum(columns[1]), 1.1), ".")
+    println(
+        "\nGeometric mean: ",
+        target_text(geometric_mean(columns[1]), 1.02),
+        ". Worst: ",
+        target_text(maximum(columns[1]), 1.1),
+        ".",
+    )
     return nothing
 end
 

@@ -19,22 +19,45 @@ function versions(parameter::Symbol, body::Expr)::Vector{Function}
     return [Core.eval(Main, :(@noinline $(gensym())($parameter) = $body)) for _ in 1:4]
 end
 
-pure_loop(check) = versions(:n, :($check; x = UInt(1); for _ in 1:n; x = scramble(x); end; x))
+pure_loop(check) = versions(
+    :n,
+    :(
+        $check;
+        x = UInt(1);
+        for _ in 1:n
+            x = scramble(x)
+        end;
+        x
+    ),
+)
 
-allocating_loop(check) = versions(:n, quote
-    $check
-    list = nothing
-    for i in 1:n
-        list = Node(i, i % 64 == 0 ? nothing : list)
-    end
-    list
-end)
+allocating_loop(check) = versions(
+    :n,
+    quote
+        $check
+        list = nothing
+        for i in 1:n
+            list = Node(i, i % 64 == 0 ? nothing : list)
+        end
+        list
+    end,
+)
 
-checking_loop(check) = versions(:n, :(for _ in 1:n; $check; end))
+checking_loop(check) = versions(
+    :n,
+    :(
+        for _ in 1:n
+            $check
+        end
+    ),
+)
 
 function compare(baseline::Vector{Function}, ours::Vector{Function}, n::Int)::NTuple{2, Float64}
     times = with(CANCEL_TOKEN => CancellationToken(CancellationTokenSource())) do
-        interleaved((() -> seconds(() -> invokelatest(f, n)) for f in [baseline; ours])...; rounds = 40)
+        interleaved(
+            (() -> seconds(() -> invokelatest(f, n)) for f in [baseline; ours])...;
+            rounds = 40,
+        )
     end
     best = minimum.(times) / n
     return (minimum(best[eachindex(baseline)]), minimum(best[(length(baseline) + 1):end]))
@@ -102,10 +125,16 @@ end
 
 function latencies()::Vector{Float64}
     flag, thread = install_bare_handler(), @ccall pthread_self()::Culong
-    bare() = latency(() -> spin_on_flag(flag), () -> @ccall pthread_kill(thread::Culong, SIGNAL::Cint)::Cint)
+    bare() = latency(
+        () -> spin_on_flag(flag),
+        () -> @ccall pthread_kill(thread::Culong, SIGNAL::Cint)::Cint
+    )
     function ours()
         source = CancellationTokenSource()
-        return with(() -> latency(spin_in_region, () -> cancel!(source)), CANCEL_TOKEN => CancellationToken(source))
+        return with(
+            () -> latency(spin_in_region, () -> cancel!(source)),
+            CANCEL_TOKEN => CancellationToken(source),
+        )
     end
     # Both throw through the same depth of stack.
     return median.(interleaved(() -> with(bare, CANCEL_TOKEN => nothing), ours; rounds = 401))
@@ -116,11 +145,30 @@ if Threads.nthreads(:interactive) == 0
 else
     stock_allocation = as_stock(allocating_loop)
     flag_test = checking_loop(:(FLAG[] && throw(InterruptException())))
-    print_ratios("Points and regions", [
-        ("`cancel!` to `catch`, against a bare signal and a throw", latencies()..., 1.5),
-        ("pure loop after one point", compare(as_stock(pure_loop), pure_loop(:(@cancel_check)), 10^6)..., 1.01),
-        ("allocating loop in a region", compare(stock_allocation, allocating_loop(:(@cancel_check)), 5 * 10^6)..., 1.05),
-        ("allocating loop outside any region", compare(stock_allocation, allocating_loop(nothing), 5 * 10^6)..., nothing),
-        ("`@cancel_check` on a live region, against an atomic flag", compare(flag_test, checking_loop(:(@cancel_check)), 10^6)..., 2),
-    ])
+    print_ratios(
+        "Points and regions",
+        [
+            ("`cancel!` to `catch`, against a bare signal and a throw", latencies()..., 1.5),
+            (
+                "pure loop after one point",
+                compare(as_stock(pure_loop), pure_loop(:(@cancel_check)), 10^6)...,
+                1.01,
+            ),
+            (
+                "allocating loop in a region",
+                compare(stock_allocation, allocating_loop(:(@cancel_check)), 5 * 10^6)...,
+                1.05,
+            ),
+            (
+                "allocating loop outside any region",
+                compare(stock_allocation, allocating_loop(nothing), 5 * 10^6)...,
+                nothing,
+            ),
+            (
+                "`@cancel_check` on a live region, against an atomic flag",
+                compare(flag_test, checking_loop(:(@cancel_check)), 10^6)...,
+                2,
+            ),
+        ],
+    )
 end

@@ -70,14 +70,12 @@ let
         () -> foreach(i -> Base.ScopedValues.with(() -> UNRELATED[], UNRELATED => i), 1:CALLS),
         () -> foreach(_ -> with_timeout(() -> UNRELATED[], 100), 1:CALLS),
     )
-    timer, with_token, unaware = median.(
-        interleaved(
-            () -> lateness(sleep),
-            () -> lateness(time -> with_timeout(() -> sleep(100, CANCEL_TOKEN[]), time)),
-            () -> lateness(time -> with_timeout(() -> sleep(100), time));
-            rounds = 101,
-        ),
-    )
+    timer, with_token, unaware = median.(interleaved(
+        () -> lateness(sleep),
+        () -> lateness(time -> with_timeout(() -> sleep(100, CANCEL_TOKEN[]), time)),
+        () -> lateness(time -> with_timeout(() -> sleep(100), time));
+        rounds = 101,
+    ))
     print_ratios(
         "Time limits",
         [

@@ -43,15 +43,25 @@ Report, with source lines, how `f` can be stopped when it is compiled for `argty
 as they are now: which loops poll, which a region covers, and which loops and calls cannot be
 stopped and why.
 """
-function explain(@nospecialize(f), @nospecialize(argtypes::Union{Type{<:Tuple}, Tuple}))::Explanation
+function explain(
+    @nospecialize(f),
+    @nospecialize(argtypes::Union{Type{<:Tuple}, Tuple}),
+)::Explanation
     signature = Base.signature_type(f, argtypes)
     Base.isdispatchtuple(signature) ||
         throw(ArgumentError("explain needs concrete argument types, not $argtypes"))
-    hasmethod(f, Base.to_tuple_type(argtypes)) || throw(ArgumentError("$f has no method for $argtypes"))
+    hasmethod(f, Base.to_tuple_type(argtypes)) ||
+        throw(ArgumentError("$f has no method for $argtypes"))
     callees, records = Callees(), report_on(signature)
     calls = filter(record -> record.kind == "call", records)
-    findings = Finding[finding(record, describe_loop(record)...) for record in source_loops(records)]
-    append!(findings, unique(finding(call, describe_call(call, signature, callees)...) for call in calls))
+    findings = Finding[
+        finding(record, describe_loop(record)...)
+        for record in source_loops(records)
+    ]
+    append!(
+        findings,
+        unique(finding(call, describe_call(call, signature, callees)...) for call in calls)
+    )
     order(found::Finding) = (found.file, first(found.lines), -last(found.lines))
     return Explanation(signature, sort!(findings; by = order))
 end

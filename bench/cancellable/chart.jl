@@ -22,10 +22,22 @@ function bar_chart(results::Vector{KernelResult})::String
     x(ratio) = round(Int, left + 90 * log2(clamp(ratio, 0.7, 64) / 0.7))
     text(x, y, words, style = "") = "<text x='$x' y='$y' $style>$words</text>"
     parts = ["<rect width='100%' height='100%' fill='white'/>"]
-    push!(parts, text(12, 22, "Time relative to the plain loop (lower is better)", "font-size='15' font-weight='bold'"))
+    push!(
+        parts,
+        text(
+            12,
+            22,
+            "Time relative to the plain loop (lower is better)",
+            "font-size='15' font-weight='bold'",
+        ),
+    )
     for (index, (_, label, colour)) in enumerate(SERIES)
         start = left + 140 * (index - 1)
-        push!(parts, "<rect x='$start' y='36' width='11' height='11' fill='$colour'/>", text(start + 16, 46, label))
+        push!(
+            parts,
+            "<rect x='$start' y='36' width='11' height='11' fill='$colour'/>",
+            text(start + 16, 46, label),
+        )
     end
     for ratio in (1, 2, 4, 8, 16, 32)
         push!(parts, "<path d='M$(x(ratio)) $(top - 6)V$(height - 24)' stroke='#d0d7de'/>")
@@ -36,7 +48,10 @@ function bar_chart(results::Vector{KernelResult})::String
         push!(parts, text(left - 8, y + 18, replace(result.name, '_' => ' '), "text-anchor='end'"))
         for (field, _, colour) in SERIES
             ratio = getfield(result, field)
-            push!(parts, "<rect x='$left' y='$y' width='$(x(ratio) - left)' height='$(bar - 1)' fill='$colour'/>")
+            push!(
+                parts,
+                "<rect x='$left' y='$y' width='$(x(ratio) - left)' height='$(bar - 1)' fill='$colour'/>",
+            )
             push!(parts, text(x(ratio) + 4, y + bar - 1, @sprintf("%.2f", ratio), "font-size='9'"))
             y += bar
         end

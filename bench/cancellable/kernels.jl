@@ -53,22 +53,22 @@ kernels(check) = quote
             x, j = v[i], i - 1
             while j > 0 && v[j] > x
                 $check
-                v[j+1] = v[j]
+                v[j + 1] = v[j]
                 j -= 1
             end
-            v[j+1] = x
+            v[j + 1] = x
         end
     end
     function histogram!(counts, values)
         @inbounds for x in values
             $check
-            counts[x%256+1] += 1
+            counts[x % 256 + 1] += 1
         end
     end
     function stencil!(out, grid)
-        @inbounds for j in 2:size(grid, 2)-1, i in 2:size(grid, 1)-1
+        @inbounds for j in 2:size(grid, 2) - 1, i in 2:size(grid, 1) - 1
             $check
-            out[i, j] = 0.25 * (grid[i-1, j] + grid[i+1, j] + grid[i, j-1] + grid[i, j+1])
+            out[i, j] = 0.25 * (grid[i - 1, j] + grid[i + 1, j] + grid[i, j - 1] + grid[i, j + 1])
         end
     end
     function edit_distance!(row, a, b)
@@ -77,17 +77,17 @@ kernels(check) = quote
             diagonal, row[1] = row[1], i
             for j in eachindex(b)
                 $check
-                best = min(diagonal + (a[i] != b[j]), row[j] + 1, row[j+1] + 1)
-                diagonal, row[j+1] = row[j+1], best
+                best = min(diagonal + (a[i] != b[j]), row[j] + 1, row[j + 1] + 1)
+                diagonal, row[j + 1] = row[j + 1], best
             end
         end
         row[end]
     end
     function knapsack!(best, weights, values)
         fill!(best, 0)
-        for (weight, value) in zip(weights, values), room in length(best):-1:weight+1
+        for (weight, value) in zip(weights, values), room in length(best):-1:weight + 1
             $check
-            best[room] = max(best[room], best[room-weight] + value)
+            best[room] = max(best[room], best[room - weight] + value)
         end
         best[end]
     end
@@ -110,7 +110,7 @@ kernels(check) = quote
     function quicksort!(v, low, high)
         low < high || return
         pivot, split = v[high], low
-        @inbounds for i in low:high-1
+        @inbounds for i in low:high - 1
             $check
             if v[i] < pivot
                 v[i], v[split] = v[split], v[i]
@@ -152,7 +152,7 @@ kernels(check) = quote
     function sparse_product!(y, starts, columns, entries, x)
         @inbounds for row in eachindex(y)
             total = 0.0
-            for k in starts[row]:starts[row+1]-1
+            for k in starts[row]:starts[row + 1] - 1
                 $check
                 total += entries[k] * x[columns[k]]
             end
@@ -175,7 +175,7 @@ function workloads()::Vector{Pair{Symbol, Function}}
     primes, image = fill(true, 500_000), zeros(Int, 30, 30)
     short, long = rand(random, Int, 2500), rand(random, Int, 20_000)
     bins, samples = zeros(Int, 256), rand(random, 0:(10^6), 100_000)
-    left, right, row = rand(random, 0x1:0x4, 700), rand(random, 0x1:0x4, 700), zeros(Int, 701)
+    left, right, row = rand(random, 0x01:0x04, 700), rand(random, 0x01:0x04, 700), zeros(Int, 701)
     weights, values, best = rand(random, 1:50, 200), rand(random, 1:99, 200), zeros(Int, 5000)
     list = foldl((next, value) -> Link(value, next), 1:2000; init = nothing)
     text = join(rand(random, ["stop", "a", "løkke", "running", "\n"], 100_000), ' ')

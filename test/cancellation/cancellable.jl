@@ -28,7 +28,9 @@ end
 
 macro forever(body)
     return quote
-        @cancellable for i in 1:FOREVER[]; $(esc(body)); end
+        @cancellable for i in 1:FOREVER[]
+            $(esc(body))
+        end
     end
 end
 
@@ -41,29 +43,55 @@ end
     @test stops(() -> @forever v[1] += 1)
     @test stops(() -> @cancellable while true end)
     @test stops() do
-        @cancellable for i in 1:FOREVER[]; v[i % 64 + 1] += i; end
+        @cancellable for i in 1:FOREVER[]
+            v[i % 64 + 1] += i
+        end
     end
     @test stops() do
-        @cancellable for i in 1:FOREVER[], j in 1:3; v[j] += i; end
+        @cancellable for i in 1:FOREVER[], j in 1:3
+            v[j] += i
+        end
     end
     @test stops() do
-        @cancellable for i in 1:FOREVER[]; i % 7 == 0 || continue; v[1] += i; end
+        @cancellable for i in 1:FOREVER[]
+            i % 7 == 0 || continue
+            v[1] += i
+        end
     end
-    @test stops(() -> @cancellable while true; push!(v, pop!(v)); end)
+    @test stops(
+        () -> @cancellable while true
+            push!(v, pop!(v))
+        end
+    )
     @test stops() do
         s = 0.0
-        @cancellable @simd for i in 1:FOREVER[]; s += sqrt(i); end
+        @cancellable @simd for i in 1:FOREVER[]
+            s += sqrt(i)
+        end
         s
     end
     @test stops(() -> @cancellable [(v[1] += i; nothing) for i in 1:(FOREVER[] ÷ 2)])
     @test stops(() -> @cancellable [i for i in 1:FOREVER[] if scramble(i % UInt) == 0])
     @test stops(() -> @cancellable sum(scramble(i % UInt) for i in 1:FOREVER[]))
-    @test stops(() -> @cancellable map(n -> (while n > 0; v[1] += 1; end), [1]))
+    @test stops(
+        () -> @cancellable map(
+            n -> (
+                while n > 0
+                    v[1] += 1
+                end
+            ),
+            [1],
+        )
+    )
     @test stops() do
-        @cancellable @sync Threads.@spawn for i in 1:FOREVER[]; v[1] ⊻= scramble(i % UInt) % Int; end
+        @cancellable @sync Threads.@spawn for i in 1:FOREVER[]
+            v[1] ⊻= scramble(i % UInt) % Int
+        end
     end
     @test stops() do
-        @cancellable Threads.@threads for i in 1:(FOREVER[] ÷ 2); v[1] ⊻= scramble(i % UInt) % Int; end
+        @cancellable Threads.@threads for i in 1:(FOREVER[] ÷ 2)
+            v[1] ⊻= scramble(i % UInt) % Int
+        end
     end
 end
 
@@ -75,12 +103,16 @@ end
         types = typeof.(first_call[])
         outcomes = map((plain, ours)) do home
             f, arguments = invokelatest(getglobal, home, name), deepcopy(first_call[])
-            vectors = Set(m.match for m in eachmatch(r"(load|store) <\d+ x \w+>", invokelatest(ir_of, f, types)))
+            vectors = Set(
+                m.match
+                for m in eachmatch(r"(load|store) <\d+ x \w+>", invokelatest(ir_of, f, types))
+            )
             (invokelatest(f, arguments...), name === :list_sum ? () : arguments, vectors)
         end
         @test outcomes[1][1:2] == outcomes[2][1:2]
         @test outcomes[1][3] ⊆ outcomes[2][3]
-        @test :unstoppable ∉ invokelatest(loops_of, invokelatest(getglobal, ours, name), types) || name in (:tally!, :sieve!, :knapsack!, :edit_distance!)
+        @test :unstoppable ∉ invokelatest(loops_of, invokelatest(getglobal, ours, name), types) ||
+            name in (:tally!, :sieve!, :knapsack!, :edit_distance!)
     end
 end
 
@@ -155,7 +187,13 @@ end
 
     # Cleanup that calls cancellable code is not cancelled again.
     cleaned = Ref(UInt(0))
-    @test stops(() -> try; documented(FOREVER[]); finally; cleaned[] = documented(10^6); end)
+    @test stops(
+        () -> try
+            documented(FOREVER[])
+        finally
+            cleaned[] = documented(10^6)
+        end,
+    )
     @test cleaned[] == spin(10^6)
 end
 
@@ -184,7 +222,13 @@ end
     end
 end
 
-@cancellable count_up(n) = (x = UInt(1); for _ in 1:n; x = scramble(x); end; x)
+@cancellable count_up(n) = (
+    x = UInt(1);
+    for _ in 1:n
+        x = scramble(x)
+    end;
+    x
+)
 @generated in_compiler(x) = count_up(10^5)
 
 @testset "not inside the compiler" begin
@@ -226,12 +270,18 @@ const MIXED_ENDS = @__LINE__() - 1
     @test all(f -> f.file == @__FILE__, found)
     @test at(-8, :loop).status === :region
     @test at(-8, :call).text == "call to pure_helper is covered by a region"
-    @test at(-5, :loop).text == "loop cannot be stopped: it has a side effect, a store on line $(MIXED_ENDS - 5), and no poll"
+    @test at(-5, :loop).text ==
+        "loop cannot be stopped: it has a side effect, a store on line $(MIXED_ENDS - 5), and no poll"
     @test occursin(r"call to usleep .* foreign code", at(-3, :call).text)
-    @test occursin("$(basename(@__FILE__)):", sprint(show, MIME"text/plain"(), explain(mixed, (Vector{UInt}, Int))))
+    @test occursin(
+        "$(basename(@__FILE__)):",
+        sprint(show, MIME"text/plain"(), explain(mixed, (Vector{UInt}, Int))),
+    )
 
     @test loops_of(count_up, (Int,)) == [:region]
-    @cancellable nested!(m) = for j in axes(m, 2), i in 1:4; m[i, j] = scramble(m[i, j]); end
+    @cancellable nested!(m) = for j in axes(m, 2), i in 1:4
+        m[i, j] = scramble(m[i, j])
+    end
     @test loops_of(nested!, (Matrix{UInt},)) ⊆ [:polls, :short]
     # The entry, and the outer loop.
     @test count("call void @rl_attend", ir_of(nested!, (Matrix{UInt},))) == 2

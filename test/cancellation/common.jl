@@ -40,7 +40,9 @@ function stops_by_signal(f)
 end
 
 # What the running thread has published (`Slot::region`).
-published() = unsafe_load(cglobal((:rl_slots, RustLowering.LIBRARY), UInt) + 128 * (Threads.threadid() - 1))
+published() = unsafe_load(
+    cglobal((:rl_slots, RustLowering.LIBRARY), UInt) + 128 * (Threads.threadid() - 1),
+)
 
 function spin(n)
     @cancel_check

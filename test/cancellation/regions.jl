@@ -34,7 +34,11 @@ end
 end
 
 const TOTAL = Ref(0)
-@noinline impure(n) = (for i in 1:n; TOTAL[] = scramble(TOTAL[] % UInt) % Int; end)
+@noinline impure(n) = (
+    for i in 1:n
+        TOTAL[] = scramble(TOTAL[] % UInt) % Int
+    end
+)
 @noinline through_impure(n) = (impure(n); n)
 
 @testset "a region covers" begin
@@ -63,7 +67,16 @@ end
     end
     precompile(work, (Int,))
     resets = RustLowering.deliveries().resets
-    @test stops(() -> (finished[] = false; while true; work(FOREVER[] % 2^22); finished[] || error("torn"); finished[] = false; end))
+    @test stops(
+        () -> (
+            finished[] = false;
+            while true
+                work(FOREVER[] % 2^22)
+                finished[] || error("torn")
+                finished[] = false
+            end
+        ),
+    )
     # Each call adds the same steps, so a total that is part of the way through one shows a reset.
     expected = Ref(UInt(0))
     whole_calls = Iterators.map(1:10^4) do _
@@ -146,12 +159,13 @@ end
 
 @testset "an exception leaves no region behind (trap 5)" begin
     for (failure, work) in (
-        StackOverflowError => () -> (@cancel_check; descend(FOREVER[] % 2)),
-        DivideError => () -> (@cancel_check; quotient(FOREVER[], FOREVER[] - typemax(Int))),
-        BoundsError => let v = [1]
-            () -> (@cancel_check; throwing(v, FOREVER[]))
-        end,
-    )
+            StackOverflowError => () -> (@cancel_check; descend(FOREVER[] % 2)),
+            DivideError => () -> (@cancel_check; quotient(FOREVER[], FOREVER[] - typemax(Int))),
+            BoundsError =>
+                let v = [1]
+                    () -> (@cancel_check; throwing(v, FOREVER[]))
+                end,
+        )
         left = try
             work()
         catch error
@@ -208,7 +222,13 @@ end
 @testset "a point that no pass lowers is a plain poll" begin
     RustLowering.disable!("rust-cancellation")
     @eval unlowered() = (@cancel_check; 1)
-    @eval @cancellable unlowered_loop(n) = (x = UInt(1); for _ in 1:n; x = scramble(x); end; x)
+    @eval @cancellable unlowered_loop(n) = (
+        x = UInt(1);
+        for _ in 1:n
+            x = scramble(x)
+        end;
+        x
+    )
     ir = "declare i32 @julia.cancellation_point()\ndefine i32 @f() alwaysinline {\n%r = call i32 @julia.cancellation_point()\nret i32 %r\n}"
     @eval raw_point() = Base.llvmcall(($ir, "f"), Int32, Tuple{})
     @test invokelatest(() -> unlowered() + raw_point()) == 1

@@ -34,11 +34,27 @@ const MARKERS = ["call void @rustlowering.loop(i32 2)", "call void @rustlowering
 function random_function(random; markers)
     blocks = rand(random, 1:12)
     operations = [OPERATIONS; repeat(MARKERS, markers ? 3 : 0)]
-    operations = operations[rand(random, Bool, length(operations)) .| (eachindex(operations) .== (markers ? lastindex(operations) : 1))]
+    operations = operations[
+        rand(random, Bool, length(operations)) .|
+            (eachindex(operations) .== (markers ? lastindex(operations) : 1)),
+    ]
     target() = "label %b$(rand(random, 1:blocks))"
-    ending() = rand(random, ["ret void", "unreachable", "br $(target())", ("br i1 %c, $(target()), $(target())" for _ in 1:5)...])
-    body = ("b$i:\n$(join(rand(random, operations, rand(random, 0:3)), '\n'))\n$(ending())" for i in 1:blocks)
-    attribute = markers ? "\"rustlowering.cancellation\"" : rand(random, ["", "\"julia.ipo_reset_safe\""])
+    ending() = rand(
+        random,
+        [
+            "ret void",
+            "unreachable",
+            "br $(target())",
+            ("br i1 %c, $(target()), $(target())" for _ in 1:5)...
+        ],
+    )
+    body = (
+        "b$i:\n$(join(rand(random, operations, rand(random, 0:3)), '\n'))\n$(ending())"
+        for i in 1:blocks
+    )
+    attribute = markers ?
+        "\"rustlowering.cancellation\"" :
+        rand(random, ["", "\"julia.ipo_reset_safe\""])
     header = "define void @f(ptr \"gcstack\" %task, ptr %p, i64 %n, i1 %c) $attribute"
     return "$DECLARATIONS$header {\n%local = alloca i64\nbr label %b1\n$(join(body, '\n'))\n}"
 end
@@ -47,13 +63,16 @@ end
     random = Xoshiro(2)
     stages = "function(rust-place-markers,rust-strip-mine),rust-reset-safety,"
     for (markers, before, lowering) in (
-        (false, "", "rust-cancellation"),
-        (false, "rust-reset-safety,", "rust-cancellation"),
-        (false, "", "rust-cancellation<task-field=8;close-on-allocation>"),
-        (true, stages, "rust-cancellation"),
-        (true, "", "rust-cancellation"),
-    )
-        lowered = [opt(random_function(random; markers), "$(before)function($lowering)") for _ in 1:400]
+            (false, "", "rust-cancellation"),
+            (false, "rust-reset-safety,", "rust-cancellation"),
+            (false, "", "rust-cancellation<task-field=8;close-on-allocation>"),
+            (true, stages, "rust-cancellation"),
+            (true, "", "rust-cancellation"),
+        )
+        lowered = [
+            opt(random_function(random; markers), "$(before)function($lowering)")
+            for _ in 1:400
+        ]
         @test all(ir -> opt(ir, "function(rust-check-regions)") isa String, lowered)
         @test !any(contains(r"call .*@(julia.cancellation_point|rustlowering\.)"), lowered)
         @test count(contains("rustlowering.slot"), lowered) > 80

@@ -35,12 +35,15 @@ const USER = """
 mktempdir() do folder
     mkpath(joinpath(folder, "packages", "Spinner", "src"))
     write(joinpath(folder, "packages", "Spinner", "src", "Spinner.jl"), PACKAGE)
-    write(joinpath(folder, "packages", "Spinner", "Project.toml"), """
+    write(
+        joinpath(folder, "packages", "Spinner", "Project.toml"),
+        """
         name = "Spinner"
         uuid = "5b1c1f0e-6d1a-4c56-9d0a-3f1f6f1f7a11"
         [deps]
         RustLowering = "$(Base.PkgId(RustLowering).uuid)"
-        """)
+        """,
+    )
     env = [
         "JULIA_LOAD_PATH" => "@:$(joinpath(folder, "packages")):@stdlib",
         "JULIA_DEPOT_PATH" => join([joinpath(folder, "depot"); DEPOT_PATH], ':'),

@@ -54,7 +54,10 @@ function storm(goal, seed)
     Sys.ARCH === :x86_64 && unwind_without_cache()
     Profile.init(; n = 10^5, delay = 0.005)
     Profile.start_timer()
-    workers = [Threads.@spawn worker(Xoshiro(1000seed + i)) for i in 1:(2Threads.nthreads(:default))]
+    workers = [
+        Threads.@spawn worker(Xoshiro(1000seed + i))
+        for i in 1:(2Threads.nthreads(:default))
+    ]
     random, memory, round = Xoshiro(seed), Int[], 0
     while CAUGHT[] < goal
         preempt!(rand(random, workers))

@@ -48,18 +48,61 @@ function barrier_and_typed(size, parent)
           call void (ptr addrspace(10), ...) @julia.write_barrier(ptr addrspace(10) %parent, ptr addrspace(10) %new)
           ret ptr addrspace(10) %new
         }"""
-    return :(Base.llvmcall(($ir, "f"), Any, Tuple{Int, Any, Any}, $size, Base.RefValue{Int}, $parent))
+    return :(
+        Base.llvmcall(($ir, "f"), Any, Tuple{Int, Any, Any}, $size, Base.RefValue{Int}, $parent)
+    )
 end
 
 const OLD, SIZE = Ref{Any}(Ref{Any}(nothing)), Ref(8)
 
 # After `n` rounds each has a result. With an endless `n`, only a request ends it.
-calling(n) = (@cancel_check; x = UInt(n); for _ in 1:n; x = helper(x); end; x)
-small(n) = (@cancel_check; x = nothing; for i in 1:n; x = link(1000i, isodd(i) ? nothing : x); end; x)
-inline(n) = (@cancel_check; x = nothing; for i in 1:n; x = Node(1000i, isodd(i) ? nothing : x); end; x)
-large(n) = (@cancel_check; x = nothing; for i in 1:n; x = enlarge(isodd(i) ? nothing : x); end; x.next)
-@eval typed(n) = (@cancel_check; x = nothing; for _ in 1:n; x = $(barrier_and_typed(:(SIZE[]), :(OLD[]))); end; typeof(x))
-@cancellable zoned(n) = (x = 1.0; for i in 1:n; x = sqrt(x + i); end; x)
+calling(n) = (
+    @cancel_check;
+    x = UInt(n);
+    for _ in 1:n
+        x = helper(x)
+    end;
+    x
+)
+small(n) = (
+    @cancel_check;
+    x = nothing;
+    for i in 1:n
+        x = link(1000i, isodd(i) ? nothing : x)
+    end;
+    x
+)
+inline(n) = (
+    @cancel_check;
+    x = nothing;
+    for i in 1:n
+        x = Node(1000i, isodd(i) ? nothing : x)
+    end;
+    x
+)
+large(n) = (
+    @cancel_check;
+    x = nothing;
+    for i in 1:n
+        x = enlarge(isodd(i) ? nothing : x)
+    end;
+    x.next
+)
+@eval typed(n) = (
+    @cancel_check;
+    x = nothing;
+    for _ in 1:n
+        x = $(barrier_and_typed(:(SIZE[]), :(OLD[])))
+    end;
+    typeof(x)
+)
+@cancellable zoned(n) = (
+    x = 1.0;
+    for i in 1:n
+        x = sqrt(x + i)
+    end;
+    x
+)
 
 function is_in(library, address)
     info = zeros(UInt, 4)
@@ -67,10 +110,16 @@ function is_in(library, address)
     return found != 0 && occursin(library, unsafe_string(Ptr{UInt8}(info[1])))
 end
 
-blocked_signals() = (set = zeros(UInt, 16); @ccall pthread_sigmask(0::Cint, C_NULL::Ptr{Cvoid}, set::Ptr{UInt})::Cint; set[1])
+blocked_signals() = (
+    set = zeros(UInt, 16);
+    @ccall pthread_sigmask(0::Cint, C_NULL::Ptr{Cvoid}, set::Ptr{UInt})::Cint;
+    set[1]
+)
 
 function invariants_hold(witness, mask)
-    return published() == 0 && blocked_signals() == mask && RustLowering.locks_held() == 0 &&
+    return published() == 0 &&
+        blocked_signals() == mask &&
+        RustLowering.locks_held() == 0 &&
         witness == collect(1:20)
 end
 

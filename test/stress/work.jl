@@ -109,16 +109,29 @@ end
 
 function overflowing(n)
     # Each one prints a warning and unwinds a whole stack, so few do.
-    n % 997 == 0 && try
-        @cancel_check
-        descend(n)
-    catch error
-        error isa StackOverflowError || rethrow()
-    end
+    n % 997 == 0 &&
+        try
+            @cancel_check
+            descend(n)
+        catch error
+            error isa StackOverflowError || rethrow()
+        end
     return spin(n)
 end
 
 const JOBS = Function[
-    spin, spin, zoned, zoned, storing, recursing, allocating, allocating_in_try, finalizing,
-    locking, big_numbers, migrating, gc_safe_call, overflowing,
+    spin,
+    spin,
+    zoned,
+    zoned,
+    storing,
+    recursing,
+    allocating,
+    allocating_in_try,
+    finalizing,
+    locking,
+    big_numbers,
+    migrating,
+    gc_safe_call,
+    overflowing,
 ]
