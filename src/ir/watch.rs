@@ -133,6 +133,7 @@ pub struct RemarkCapture(LLVMContextRef, *mut Taker);
 impl RemarkCapture {
     /// The capture must be dropped before the pass that is about to run hands the module back, and
     /// before any capture that began earlier.
+    #[cfg_attr(not(feature = "julia"), allow(dead_code))]
     pub(crate) fn begin(module: Module<'_>, taker: Taker) -> Self {
         unsafe extern "C" fn take(taker: Opaque, raw: &RawRemark) {
             let text = |text: Text| llvm!(text.lossy()).into_owned();

@@ -19,15 +19,14 @@ ll_files(folder) = filter(endswith(".ll"), readdir(folder; join = true))
 upgraded(ir) = run_opt(OPT, "verify", ir).output
 
 # `rust-coro-cleanup` and LLVM's pass on a file's coroutines, once they are split. The result is
-# `nothing` if LLVM 22 cannot read the file.
+# `nothing` if LLVM 22 cannot read the file, or its own pass fails on it.
 function both_cleanups(path)
     for preparation in ("coro-early,cgscc(coro-split)", "verify")
         prepared = run_opt(OPT, preparation, read(path, String))
         prepared.exitcode == 0 || continue
-        return [
-            run_opt(OPT, pass, prepared.output).output
-            for pass in ("rust-coro-cleanup", "coro-cleanup")
-        ]
+        ours, theirs = (run_opt(OPT, pass, prepared.output) for pass in ("rust-coro-cleanup", "coro-cleanup"))
+        @test (path, ours.exitcode) == (path, 0)
+        return theirs.exitcode == 0 ? (ours.output, theirs.output) : nothing
     end
     return nothing
 end
@@ -42,6 +41,10 @@ end
             ir = read(path, String)
             contains(passes, "rust-final-lower-gc") && contains(ir, "gc_alloc_bytes") && continue
             result = run_opt(OPT, passes, ir)
+            if contains(result.errors, "input module is broken")
+                println(relpath(path, ROOT), " is not valid IR in LLVM 22")
+                continue
+            end
             difference = first_difference(
                 upgraded(result.output),
                 upgraded(RustLowering.opt(ir, passes)),

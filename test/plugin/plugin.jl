@@ -2,6 +2,9 @@
 
 const ROOT = pkgdir(RustLowering)
 
+# Some inputs crash LLVM's own passes, and a symbolised trace takes seconds.
+ENV["LLVM_DISABLE_SYMBOLIZATION"] = "1"
+
 # Returns the plug-in's path. The example of a pass in its own crate is built beside it.
 function build_plugin(llvm_config)
     command = `make --silent --no-print-directory -C $ROOT plugin PROFILE=quick LLVM_CONFIG=$llvm_config`
