@@ -24,7 +24,10 @@ function both_cleanups(path)
     for preparation in ("coro-early,cgscc(coro-split)", "verify")
         prepared = run_opt(OPT, preparation, read(path, String))
         prepared.exitcode == 0 || continue
-        ours, theirs = (run_opt(OPT, pass, prepared.output) for pass in ("rust-coro-cleanup", "coro-cleanup"))
+        ours, theirs = (
+            run_opt(OPT, pass, prepared.output)
+            for pass in ("rust-coro-cleanup", "coro-cleanup")
+        )
         @test (path, ours.exitcode) == (path, 0)
         return theirs.exitcode == 0 ? (ours.output, theirs.output) : nothing
     end
