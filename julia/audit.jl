@@ -4,7 +4,7 @@
 # stack may have been compiled on the assumption that nothing is thrown at this place. The audit
 # walks the stack outwards and asks of each frame:
 #
-# - Would unwinding it leave one of Base's updates half done? (audit_frames.jl)
+# - Would unwinding it leave one of Base's updates half done? (audit_frames.jl, audit_base.jl)
 # - Is each `try` around the place still there, and was its handler compiled for the variables and
 #   the exception that it would get? (audit_handlers.jl)
 # - If a `catch` further in may return a value, does this frame expect one of that type?
@@ -47,6 +47,7 @@ function first_obstacle(trace::Vector{Union{Ptr{Cvoid}, Base.InterpreterIP}})::U
     innermost = true     # No frame of the interrupted code has been met.
     foreseen = false     # The remaining frames were inferred to throw anything here.
     recovering = nothing # The last frame, if it may return a value that comes from a `catch`.
+    suspended = false
     past_foreign = false
     complete = false # The stack may end here.
     for ip in trace
@@ -57,10 +58,11 @@ function first_obstacle(trace::Vector{Union{Ptr{Cvoid}, Base.InterpreterIP}})::U
             innermost, foreseen = false, true
             continue
         end
-        frame = frame_at(ip)
+        frame = frame_at(ip, suspended)
         kind = frame.kind
-        innermost && kind in (RUNTIME, OPAQUE_CALL, FOREIGN, OWN) && continue
-        if kind == FOREIGN
+        suspended = kind == SIGNAL
+        innermost && kind in (RUNTIME, OPAQUE_CALL, SIGNAL, FOREIGN, OWN) && continue
+        if kind == FOREIGN || kind == SIGNAL
             past_foreign = true # Harmless if this is only what started the thread.
         elseif kind == RUNTIME || kind == OPAQUE_CALL
             foreseen |= kind == OPAQUE_CALL

@@ -8,6 +8,7 @@ const Compiler = Core.Compiler
     BARRIER     # `run_under`.
     RUNTIME     # Julia's C code, or a wrapper that converts between calling conventions.
     OPAQUE_CALL # Julia's C code behind `eval` or `invokelatest`, which inference cannot see into.
+    SIGNAL      # What a signal puts on top of a loop that does not poll.
     FOREIGN
     UNKNOWN
 end
@@ -20,46 +21,48 @@ struct Activation
     lines::Vector{Int}
 end
 
-struct Frame
-    address::Ptr{Cvoid}
-    kind::FrameKind
-    code::Union{Nothing, Core.CodeInstance}
+# Mutable, to be a key by identity.
+mutable struct Frame
+    const kind::FrameKind
+    const code::Union{Nothing, Core.CodeInstance}
     # Outermost first.
-    activations::Vector{Activation}
-    # What else may be running, because LLVM merged code from several places and lost its line.
-    hidden::Vector{Core.MethodInstance}
-    tears::Bool
-    tears_as_innermost::Bool
+    const activations::Vector{Activation}
+    # What else may be running, where lines cannot tell.
+    const hidden::Vector{Core.MethodInstance}
+    # Whether all that is known of the place is that it is in a loop.
+    const in_some_loop::Bool
+    const tears::Bool
+    const tears_as_innermost::Bool
 end
 
-Frame(address::Ptr{Cvoid}, kind::FrameKind)::Frame = Frame(
-    address,
-    kind,
-    nothing,
-    Activation[],
-    Core.MethodInstance[],
-    false,
-    false,
-)
+Frame(kind::FrameKind)::Frame = Frame(kind, nothing, [], [], false, false, false)
 
 const FRAMES = IdDict{Any, Any}()
+const SUSPENDED_FRAMES = IdDict{Any, Any}()
 
-frame_at(address::Ptr{Cvoid})::Frame = remembered(() -> describe_frame(address), FRAMES, address)
+# `suspended` says that a signal has stopped the code at `address`, which is no call.
+function frame_at(address::Ptr{Cvoid}, suspended::Bool)::Frame
+    cache = suspended ? SUSPENDED_FRAMES : FRAMES
+    return remembered(() -> describe_frame(address, suspended), cache, address)
+end
 
-function describe_frame(address::Ptr{Cvoid})::Frame
+function describe_frame(address::Ptr{Cvoid}, suspended::Bool)::Frame
+    address == C_NULL && return Frame(FOREIGN)
     library, symbol = native_origin(address)
     if startswith(basename(library), "libjulia")
         opaque = symbol in ("jl_toplevel_eval_flex", "jl_f_invokelatest", "jl_f_invoke_in_world")
-        return Frame(address, opaque ? OPAQUE_CALL : RUNTIME)
+        return Frame(opaque ? OPAQUE_CALL : RUNTIME)
+    elseif library == LIBRARY
+        injected = @ccall LIBRARY.rl_jl_is_injected(address::Ptr{Cvoid})::Bool
+        return Frame(injected ? SIGNAL : FOREIGN)
     end
-    # This spares reading our own debug information.
-    (library == LIBRARY || address == C_NULL) && return Frame(address, FOREIGN)
     locations = StackTraces.lookup(address)
     outermost = locations[end]
-    outermost.from_c && return Frame(address, kind_of_nameless(outermost, library))
+    outermost.from_c && return Frame(suspended ? UNKNOWN : kind_of_nameless(outermost, library))
     code = running_code(outermost.linfo, address)
-    code === nothing && return Frame(address, UNKNOWN)
-    return describe_julia_frame(address, code, locations)
+    code === nothing && return Frame(UNKNOWN)
+    suspended && return remembered(() -> describe_loops(code), SUSPENDED_FRAMES, code)
+    return describe_julia_frame(code, locations)
 end
 
 # Code without Julia's debug information. What Julia generates of that is wrappers and stubs, except
@@ -103,14 +106,13 @@ function cached_code(instance::Core.MethodInstance)::Vector{Core.CodeInstance}
 end
 
 function describe_julia_frame(
-    address::Ptr{Cvoid},
     code::Core.CodeInstance,
     locations::Vector{StackTraces.StackFrame},
 )::Frame
     instance = code.def::Core.MethodInstance
     method = instance.def
     own = method isa Method && method.module === RustLowering
-    own && method.name === :run_under && return Frame(address, BARRIER)
+    own && method.name === :run_under && return Frame(BARRIER)
     activations = [Activation([instance], [locations[end].line])]
     # Debug information is a tree, with a node for each inlined call.
     nodes = isdefined(code, :debuginfo) ? [code.debuginfo] : Core.DebugInfo[]
@@ -121,51 +123,95 @@ function describe_julia_frame(
             continue
         end
         nodes = inlined_calls(nodes, location.func)
-        isempty(nodes) && return Frame(address, UNKNOWN)
-        instances = Core.MethodInstance[node.def for node in nodes]
+        isempty(nodes) && return Frame(UNKNOWN)
+        instances = map(instance_of, nodes)
         push!(activations, Activation(instances, [location.line]))
     end
-    hidden = Core.MethodInstance[]
-    hides_update = locations[1].line <= 0 && collect_hidden!(hidden, nodes, false)
-    pure = Compiler.is_effect_free(Compiler.decode_effects(code.ipo_purity_bits))
-    tears(count) = !pure && (hides_update || any(is_base_update, activations[1:count]))
-    kind = own ? OWN : JULIA
+    hidden, hides_update = Core.MethodInstance[], false
+    if locations[1].line <= 0
+        # LLVM has merged code from several places.
+        for node in nodes, call in inlined_calls(node)
+            hides_update |= collect_hidden!(hidden, call, false)
+        end
+    end
+    tears(count) = !is_pure(code) && (hides_update || any(is_base_update, activations[1:count]))
     every, real = length(activations), count_without_leaves(activations)
-    return Frame(address, kind, code, activations, hidden, tears(every), tears(real))
+    return Frame(own ? OWN : JULIA, code, activations, hidden, false, tears(every), tears(real))
 end
 
-function inlined_calls(nodes::Vector{Core.DebugInfo}, name::Symbol)::Vector{Core.DebugInfo}
-    calls = Core.DebugInfo[]
-    for node in nodes, call in node.edges
-        instance = (call::Core.DebugInfo).def
-        instance isa Core.MethodInstance || continue
-        (instance.def::Method).name === name && push!(calls, call)
+is_pure(code::Core.CodeInstance)::Bool = Compiler.is_effect_free(Compiler.decode_effects(
+    code.ipo_purity_bits,
+))
+
+# The line of an arbitrary instruction may be that of any other in the function. So a suspended frame
+# is taken to be in all of its loops at once.
+function describe_loops(code::Core.CodeInstance)::Frame
+    isdefined(code, :debuginfo) || return Frame(UNKNOWN)
+    instance = code.def::Core.MethodInstance
+    hidden, tears = Core.MethodInstance[], is_base_update(instance)
+    for call in inlined_calls(code.debuginfo)
+        tears |= collect_loops!(hidden, call, false)
+    end
+    tears &= !is_pure(code)
+    return Frame(JULIA, code, [Activation([instance], Int[])], hidden, true, tears, tears)
+end
+
+instance_of(call::Core.DebugInfo)::Core.MethodInstance = call.def
+
+# Code that was optimised twice has the calls of the first time in its line table.
+function inlined_calls(node::Core.DebugInfo)::Vector{Core.DebugInfo}
+    calls = node.linetable === nothing ? Core.DebugInfo[] : inlined_calls(node.linetable)
+    for call in node.edges
+        (call::Core.DebugInfo).def isa Core.MethodInstance && push!(calls, call)
     end
     return calls
 end
 
-# Adds everything that was inlined under `nodes`. Returns whether some of that is a callback from one
-# of Base's updates.
+function inlined_calls(nodes::Vector{Core.DebugInfo}, name::Symbol)::Vector{Core.DebugInfo}
+    calls = Core.DebugInfo[]
+    for node in nodes, call in inlined_calls(node)
+        (instance_of(call).def::Method).name === name && push!(calls, call)
+    end
+    return calls
+end
+
+# Adds `call` and all that is inlined in it. Returns whether some of that is a callback from one of
+# Base's updates.
 function collect_hidden!(
     hidden::Vector{Core.MethodInstance},
-    nodes::Vector{Core.DebugInfo},
+    call::Core.DebugInfo,
     in_update::Bool,
 )::Bool
-    found = false
-    for node in nodes, call in node.edges
-        instance = (call::Core.DebugInfo).def
-        instance isa Core.MethodInstance || continue
-        push!(hidden, instance)
-        found |= in_update && !is_base(instance)
-        found |= collect_hidden!(hidden, [call], in_update || is_base_update(instance))
+    instance = instance_of(call)
+    push!(hidden, instance)
+    found = in_update && !is_base(instance)
+    for inner in inlined_calls(call)
+        found |= collect_hidden!(hidden, inner, in_update || is_base_update(instance))
     end
+    return found
+end
+
+# The same for only the calls that have a loop in them, and the loops that have a callback in them.
+function collect_loops!(
+    hidden::Vector{Core.MethodInstance},
+    call::Core.DebugInfo,
+    in_update::Bool,
+)::Bool
+    instance, count = instance_of(call), length(hidden)
+    in_update |= is_base_update(instance)
+    loops = has_loop(instance)
+    found = loops && in_update && collect_hidden!(Core.MethodInstance[], call, true)
+    for inner in inlined_calls(call)
+        found |= collect_loops!(hidden, inner, in_update)
+    end
+    (loops || length(hidden) > count) && push!(hidden, instance)
     return found
 end
 
 # A point borrows the line of a neighbouring instruction, which is often part of a small function of
 # Base such as `iterate` or `<`. The point is not inside such a function unless that has a loop.
 function count_without_leaves(activations::Vector{Activation})::Int
-    is_leaf(instance) = is_base(instance) && !has_loop(lowered(instance))
+    is_leaf(instance) = is_base(instance) && !has_loop(instance)
     count = length(activations)
     while count > 1 && all(is_leaf, activations[count].instances)
         count -= 1
@@ -173,106 +219,17 @@ function count_without_leaves(activations::Vector{Activation})::Int
     return count
 end
 
-has_loop(::Nothing)::Bool = true
-has_loop(source::Core.CodeInfo)::Bool = any(
-    index -> jumps_back(source.code[index], index),
-    eachindex(source.code),
-)
+const LOOPS = IdDict{Any, Any}()
+
+has_loop(instance::Core.MethodInstance)::Bool = remembered(LOOPS, instance) do
+    source = lowered(instance)
+    source === nothing ||
+        any(index -> jumps_back(source.code[index], index), eachindex(source.code))
+end
 
 jumps_back(@nospecialize(statement), index::Int)::Bool = jump_target(statement) <= index
 
 function jump_target(@nospecialize(statement))::Int
     statement isa Core.GotoNode && return statement.label
     return statement isa Core.GotoIfNot ? statement.dest : typemax(Int)
-end
-
-function is_base(instance::Core.MethodInstance)::Bool
-    method = instance.def
-    return method isa Method && is_base(method.module)
-end
-
-is_base(mod::Module)::Bool = Base.moduleroot(mod) in (Base, Core, Compiler)
-
-# The parts of Base that keep no invariant broken while they call other code: they read their
-# arguments, fill in a result element by element, or clean up with `finally`.
-const TRANSPARENT_FILES = [
-    "accumulate.jl",
-    "anyall.jl",
-    "asyncmap.jl",
-    "boot.jl",
-    "broadcast.jl",
-    "client.jl",
-    "generator.jl",
-    "iterators.jl",
-    "namedtuple.jl",
-    "ntuple.jl",
-    "operators.jl",
-    "reduce.jl",
-    "reducedim.jl",
-    "scopedvalues.jl",
-    "threadingconstructs.jl",
-    "threads_overloads.jl",
-    "timing.jl",
-    "tuple.jl",
-]
-const TRANSPARENT_FUNCTIONS = [
-    :map,
-    :map!,
-    :map_n!,
-    :foreach,
-    :filter,
-    :mapslices,
-    :inner_mapslices!,
-    :_collect,
-    :collect,
-    :collect_similar,
-    :collect_to!,
-    :collect_to_with_first!,
-    :grow_to!,
-    :findall,
-    :_findall,
-    :findfirst,
-    :findlast,
-    :findnext,
-    :findprev,
-    :get,
-    :get!,
-    :Dict,
-    :dict_with_eltype,
-    :include,
-    :_include,
-    :include_string,
-    :IncludeInto,
-    :evalfile,
-    :open,
-    :cd,
-    :mktemp,
-    :mktempdir,
-    :withenv,
-    :task_local_storage,
-    :sprint,
-    :with_logger,
-    :with_logstate,
-    :RedirectStdStream,
-    :redirect_stdio,
-    :acquire,
-]
-
-is_base_update(activation::Activation)::Bool = any(is_base_update, activation.instances)
-
-function is_base_update(instance::Core.MethodInstance)::Bool
-    is_base(instance) || return false
-    method = instance.def::Method
-    file = basename(String(method.file))
-    file in TRANSPARENT_FILES && return false
-    # The task of `Channel(f)`.
-    file == "channels.jl" && startswith(String(method.name), '#') && return false
-    return plain_name(method.name) ∉ TRANSPARENT_FUNCTIONS
-end
-
-# `#f#12` is the body of a method of `f` that has keyword arguments.
-function plain_name(name::Symbol)::Symbol
-    text = String(name)
-    last = startswith(text, '#') ? findnext('#', text, 2) : nothing
-    return last === nothing ? name : Symbol(text[2:prevind(text, last)])
 end

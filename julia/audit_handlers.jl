@@ -16,7 +16,7 @@ const EXPECTED_RESULTS = IdDict{Any, Any}()
 handlers_of(frame::Frame, innermost::Bool)::Handlers = remembered(
     () -> check_handlers(frame, innermost),
     HANDLERS,
-    frame.address,
+    frame,
 )
 
 function check_handlers(frame::Frame, innermost::Bool)::Handlers
@@ -28,17 +28,21 @@ function check_handlers(frame::Frame, innermost::Bool)::Handlers
     for activation in inlined, instance in activation.instances
         source = lowered(instance, world)
         source === nothing && return Handlers(:unknown_code, false)
-        is_guarded(source, activation.lines) && return Handlers(:removed_handler, false)
+        has_handlers(source) || continue
+        is_guarded(source, places(source, activation.lines)) &&
+            return Handlers(:removed_handler, false)
     end
     source = lowered(code.def::Core.MethodInstance, world)
     source === nothing && return Handlers(:unknown_code, false)
-    lines = frame.activations[1].lines
-    is_guarded(source, lines) || return Handlers(nothing, false)
+    has_handlers(source) || return Handlers(nothing, false)
+    stops = frame.in_some_loop ?
+        loop_places(source, code) :
+        places(source, frame.activations[1].lines)
+    innermost && append!(stops, ends_of_loops(source, stops))
+    is_guarded(source, stops) || return Handlers(nothing, false)
     state = infer_again(code)
     state === nothing && return Handlers(:unknown_code, false)
     may_recover = false
-    stops = places(source, lines)
-    innermost && append!(stops, ends_of_loops(source, stops))
     for place in stops
         place in state.unreachable && continue
         obstacle = handler_obstacle(state, source, place)
@@ -53,12 +57,11 @@ has_handlers(source::Core.CodeInfo)::Bool = any(
     eachindex(source.code),
 )
 
-# Whether a `try` that matters may be around the place at `lines`.
-function is_guarded(source::Core.CodeInfo, lines::Vector{Int})::Bool
-    has_handlers(source) || return false
+# Whether a `try` that matters may be around one of the statements.
+function is_guarded(source::Core.CodeInfo, statements::Vector{Int})::Bool
     regions = Compiler.ComputeTryCatch{Compiler.TryCatchFrame}()(source.code)
     matters(enter) = !may_be_skipped(source, enter)
-    return any(place -> any(matters, enclosing(regions, place)), places(source, lines))
+    return any(place -> any(matters, enclosing(regions, place)), statements)
 end
 
 # The `enter` statements of the `try` blocks around a statement, innermost first.
@@ -74,54 +77,6 @@ function enclosing(regions::Compiler.HandlerInfo{Compiler.TryCatchFrame}, place:
         push!(enters, place)
     end
     return enters
-end
-
-# The statements at which a frame may be stopped, given its lines: calls and the ends of loops. The
-# less is known about the lines, the more statements qualify.
-function places(source::Core.CodeInfo, lines::Vector{Int})::Vector{Int}
-    stops, on_line, stops_on_line = Int[], Int[], Int[]
-    for (index, scopes) in enumerate(statement_scopes(source))
-        is_stop = can_stop(source.code[index], index)
-        is_stop && push!(stops, index)
-        is_at(scopes, lines) || continue
-        push!(on_line, index)
-        is_stop && push!(stops_on_line, index)
-    end
-    return isempty(on_line) ? stops : isempty(stops_on_line) ? on_line : stops_on_line
-end
-
-# A point is at the end of a loop, and may have the line of any statement in that loop.
-function ends_of_loops(source::Core.CodeInfo, statements::Vector{Int})::Vector{Int}
-    ends = Int[]
-    for start in statements, index in start:length(source.code)
-        jump_target(source.code[index]) <= start || continue
-        push!(ends, index)
-        break
-    end
-    return ends
-end
-
-function is_at(scopes::Vector{Base.IRShow.LineInfoNode}, lines::Vector{Int})::Bool
-    !isempty(lines) && length(scopes) == length(lines) || return false
-    return all(level -> 0 < lines[level] == scopes[level].line, eachindex(lines))
-end
-
-can_stop(@nospecialize(statement), index::Int)::Bool = is_call(statement) ||
-    jumps_back(statement, index)
-
-function is_call(@nospecialize(statement))::Bool
-    Meta.isexpr(statement, :(=)) && (statement = (statement::Expr).args[2])
-    return Meta.isexpr(statement, (:call, :foreigncall, :invoke))
-end
-
-# Each statement's file and line, then those in the macros that made it.
-function statement_scopes(source::Core.CodeInfo)::Vector{Vector{Base.IRShow.LineInfoNode}}
-    all = Vector{Base.IRShow.LineInfoNode}[]
-    for index in eachindex(source.code)
-        scopes = Base.IRShow.buildLineInfoNode(source.debuginfo, nothing, index)
-        push!(all, isempty(scopes) && index > 1 ? all[end] : scopes)
-    end
-    return all
 end
 
 # Whether nothing is lost if this handler does not run. An outer handler restores the scope that
@@ -297,7 +252,7 @@ end
 expects_result(caller::Frame, callee::Frame)::Bool = remembered(
     () -> check_result(caller.code::Core.CodeInstance, callee.code::Core.CodeInstance),
     EXPECTED_RESULTS,
-    (caller.address, callee.address),
+    (caller.code, callee.code),
 )
 
 function check_result(caller::Core.CodeInstance, callee::Core.CodeInstance)::Bool

@@ -32,3 +32,8 @@ unsafe extern "C" fn rl_jl_task_unclaim(task: Object) {
     // SAFETY: the caller has claimed the task.
     unsafe { task::unclaim(task) }
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_is_injected(address: usize) -> bool {
+    crate::runtime::is_injected(address)
+}

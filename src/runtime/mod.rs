@@ -15,3 +15,5 @@ pub mod source;
 pub mod task;
 pub mod threads;
 mod watchdog;
+
+pub use machine::is_injected;

@@ -5,7 +5,11 @@ using Test
 
 Base.exit_on_sigint(false)
 
-outcome(f) = try f() catch error; error end
+outcome(f) = try
+    f()
+catch error
+    error
+end
 ctrl_c() = @ccall kill(getpid()::Cint, Base.SIGINT::Cint)::Cint
 interrupted(result) = result isa CancellationRequest && result.reason === :interrupt
 
@@ -27,7 +31,11 @@ end
 
 @testset "and the tasks that it spawned" begin
     finished = Threads.Atomic{Int}(0)
-    counted(f) = try f() finally Threads.atomic_add!(finished, 1) end
+    counted(f) = try
+        f()
+    finally
+        Threads.atomic_add!(finished, 1)
+    end
     work() = @sync begin
         Threads.@spawn counted(() -> take!(Channel()))
         Threads.@spawn counted(spin)
@@ -44,10 +52,14 @@ end
         @test interrupted(outcome(() -> interruptible(() -> (ctrl_c(); spin()))))
         @test !iscancelled(CANCEL_TOKEN[])
     end
-    @test interrupted(outcome(() -> interruptible(() -> with_timeout(() -> (ctrl_c(); spin()), 1000))))
+    @test interrupted(outcome(
+        () -> interruptible(() -> with_timeout(() -> (ctrl_c(); spin()), 1000)),
+    ))
 end
 
-await_julia() = while true; GC.safepoint(); end
+await_julia() = while true
+    GC.safepoint()
+end
 
 @testset "otherwise Julia gets it" begin
     @test outcome(() -> (ctrl_c(); await_julia())) isa InterruptException

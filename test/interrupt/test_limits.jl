@@ -56,10 +56,17 @@ end
         """,
     )
     @test result.ok
-    @test [line[4:end] for line in split(result.output, '\n') if startswith(line, "=> ")] == [
-        "in time 000", "a call 111", "a loop 110", "asleep 110", "foreign 110",
-        "each $(typemax(Int)) 111", "each 3 000", "after 000",
-    ]
+    @test [line[4:end] for line in split(result.output, '\n') if startswith(line, "=> ")] ==
+        [
+            "in time 000",
+            "a call 111",
+            "a loop 110",
+            "asleep 110",
+            "foreign 110",
+            "each $(typemax(Int)) 111",
+            "each 3 000",
+            "after 000",
+        ]
 end
 
 const SUITE = """

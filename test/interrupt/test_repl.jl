@@ -49,13 +49,19 @@ const MESSAGE = "CancellationRequest: interrupted by Ctrl-C"
             enter(terminal, "error(\"mine\"^2)")
             expect(terminal, "ERROR: minemine")
             @test count(r"^ *\[\d+\]"m, expect(terminal, "julia> ")) == 2
-            evaluate(terminal, "push!(Base.active_repl_backend.ast_transforms, x -> :(global seen = true; \$x)); 0")
+            evaluate(
+                terminal,
+                "push!(Base.active_repl_backend.ast_transforms, x -> :(global seen = true; \$x)); 0",
+            )
             @test startswith(interrupt(terminal, "started(); spin(typemax(Int))"), MESSAGE)
             @test evaluate(terminal, "seen") == "true"
         end
 
         @testset "repeated Ctrl-C reaches Julia's forced interrupt" begin
-            evaluate(terminal, "shielded(n) = Base.ScopedValues.with(() -> (started(); spin(n)), CANCEL_TOKEN => nothing)")
+            evaluate(
+                terminal,
+                "shielded(n) = Base.ScopedValues.with(() -> (started(); spin(n)), CANCEL_TOKEN => nothing)",
+            )
             enter(terminal, "shielded(typemax(Int))")
             expect(terminal, "GOGO")
             timedwait(120; pollint = 0.05) do

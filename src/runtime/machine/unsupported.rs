@@ -40,3 +40,7 @@ impl Context {
         match *self {}
     }
 }
+
+pub fn is_injected(_address: usize) -> bool {
+    false
+}
