@@ -48,8 +48,26 @@ function (transform::InterruptibleInput)(@nospecialize(input))
             push!(transforms, InterruptibleInput(transform.repl))
         return input
     end
-    arguments = Any[transform.repl.toplevel_eval_with_hooks, Base.active_module(), input]
+    arguments = Any[transform.repl.toplevel_eval_with_hooks, Base.active_module(), with_loops_compiled(input)]
     return QuoteNode(interruptible(() -> invokelatest(arguments[1], arguments[2], arguments[3])))
+end
+
+# Julia interprets a top-level statement that assigns a global or defines something, even if it has a
+# loop, and the interpreter has no cancellation points. This has it compiled, as `@time` does.
+function with_loops_compiled(@nospecialize(code))
+    if Meta.isexpr(code, :toplevel)
+        statements = Any[with_loops_compiled(statement) for statement in (code::Expr).args]
+        return Expr(:toplevel, statements...)
+    end
+    return runs_loop(code) ? Expr(:block, Expr(:meta, :force_compile), code) : code
+end
+
+function runs_loop(@nospecialize(code))::Bool
+    code isa Expr || return false
+    code.head in (:for, :while) && return true
+    is_deferred = code.head in (:function, :macro, :->, :do, :struct, :module, :quote, :inert)
+    (is_deferred || is_definition(code)) && return false
+    return any(index -> runs_loop(code.args[index]), eachindex(code.args))
 end
 
 const REPL_HOOKED = Threads.Atomic{Bool}(false)

@@ -30,9 +30,10 @@ end
             @test stuck(typemax(Int)) == 0
         end
         @timed_testset 0.5 "a loop" begin
-            sums = zeros(100)
+            rounds = 0
+            closure = () -> rounds
             while true
-                sums .+= 1
+                rounds += 1
             end
         end
         @timed_testset 0.5 "asleep" begin

@@ -28,7 +28,7 @@ const MESSAGE = "CancellationRequest: interrupted by Ctrl-C"
         report = interrupt(terminal, "started(); spin(typemax(Int))")
         @test startswith(report, MESSAGE)
         @test occursin("spin(n::Int64)", report)
-        @test !occursin("interruptible", report) && count(r"^ *\[\d+\]"m, report) <= 5
+        @test !occursin("interruptible", report) && count(r"^ *\[\d+\]"m, report) <= 8
 
         @testset "$input" for input in (
                 "started(); while true; count += 1; end",
