@@ -146,8 +146,9 @@ is_pure(code::Core.CodeInstance)::Bool = Compiler.is_effect_free(Compiler.decode
 # The line of an arbitrary instruction may be that of any other in the function. So a suspended frame
 # is taken to be in all of its loops at once.
 function describe_loops(code::Core.CodeInstance)::Frame
-    isdefined(code, :debuginfo) || return Frame(UNKNOWN)
     instance = code.def::Core.MethodInstance
+    is_uninferred_thunk(instance) && return Frame(JULIA, code, [], [], true, false, false)
+    isdefined(code, :debuginfo) || return Frame(UNKNOWN)
     hidden, tears = Core.MethodInstance[], is_base_update(instance)
     for call in inlined_calls(code.debuginfo)
         tears |= collect_loops!(hidden, call, false)

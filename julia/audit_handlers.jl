@@ -21,6 +21,7 @@ handlers_of(frame::Frame, innermost::Bool)::Handlers = remembered(
 
 function check_handlers(frame::Frame, innermost::Bool)::Handlers
     code = frame.code::Core.CodeInstance
+    is_uninferred_thunk(code.def::Core.MethodInstance) && return Handlers(nothing, false)
     world = inferred_in(code)
     # An inlined function may have been inferred for constant arguments, which cannot be repeated.
     # Hardly any is inlined with its handlers still in place.
@@ -256,6 +257,7 @@ expects_result(caller::Frame, callee::Frame)::Bool = remembered(
 )
 
 function check_result(caller::Core.CodeInstance, callee::Core.CodeInstance)::Bool
+    is_uninferred_thunk(caller.def::Core.MethodInstance) && return true
     state = infer_again(caller)
     state === nothing && return false
     optimiser = in_compiler(Compiler.OptimizationState, state, state.interp)

@@ -66,6 +66,13 @@ function saved_source(thunk::Core.MethodInstance)::Union{Nothing, Core.CodeInsta
     return nothing
 end
 
+# Julia compiles a thunk that defines something without inferring it, and so keeps all its handlers.
+function is_uninferred_thunk(instance::Core.MethodInstance)::Bool
+    instance.def isa Module || return false
+    source = Compiler.retrieve_code_info(instance, Base.get_world_counter())
+    return source isa Core.CodeInfo && source.ssavaluetypes isa Int
+end
+
 # The compiled thunks that the current task is inside of.
 function running_thunks()::Vector{Core.MethodInstance}
     thunks = Core.MethodInstance[]

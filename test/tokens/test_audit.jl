@@ -276,6 +276,7 @@ end
     ) ===
         nothing
     @test verdict_of(:(@timed probe())) === nothing
+    @test verdict_of(:(@timed global uninferred = probe())) === nothing
     @test verdict_of(
         :(
             @testset(
