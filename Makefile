@@ -4,7 +4,7 @@
 TOOLCHAIN = sh deps/toolchain.sh run
 JULIA = $(TOOLCHAIN) julia --startup-file=no --project
 CARGO = $(TOOLCHAIN) cargo
-JULIA_CODE = bench deps/build.jl examples julia src test
+JULIA_CODE = bench deps/build.jl examples ext julia src test
 BENCHMARKS = $(filter-out bench/support.jl,$(wildcard bench/*.jl))
 # Everything uses the release profile, so that the dependencies are compiled once.
 CLIPPY = $(CARGO) clippy --release --locked --all-targets

@@ -9,9 +9,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 fn main() {
+    let llvm_config = required("LLVM_CONFIG");
+    announce_llvm_version(&llvm_config);
     // Clippy links nothing.
     if !cfg!(clippy) {
-        compile_shim();
+        compile_shim(&llvm_config);
     }
     if env::var_os("CARGO_FEATURE_JULIA").is_some() {
         let julia = PathBuf::from(required("JLRS_JULIA_DIR"));
@@ -35,15 +37,17 @@ fn output_of(command: &mut Command) -> String {
     String::from_utf8_lossy(&output.stdout).trim().to_owned()
 }
 
-fn compile_shim() {
-    let llvm_config = required("LLVM_CONFIG");
-    let headers = output_of(Command::new(&llvm_config).arg("--includedir"));
-    let version = output_of(Command::new(&llvm_config).arg("--version"));
+fn announce_llvm_version(llvm_config: &str) {
+    let version = output_of(Command::new(llvm_config).arg("--version"));
     let major: u32 = version.split('.').next().and_then(|n| n.parse().ok()).expect("a version");
     println!("cargo::rustc-check-cfg=cfg(llvm_22)");
     if major >= 22 {
         println!("cargo::rustc-cfg=llvm_22");
     }
+}
+
+fn compile_shim(llvm_config: &str) {
+    let headers = output_of(Command::new(llvm_config).arg("--includedir"));
     println!("cargo::rerun-if-changed=deps/shim");
     let mut sources: Vec<PathBuf> = fs::read_dir("deps/shim")
         .expect("deps/shim is part of the package")

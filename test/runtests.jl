@@ -6,7 +6,7 @@ include("support/Support.jl")
 const SECONDS_A_FILE = 900
 
 # These start first, so that no core is left alone with a long file at the end.
-const SLOW_FIRST = ["setup/test_install", "stress", "julia_suite", "precompil"]
+const SLOW_FIRST = ["setup/test_install", "custom", "plugin", "stress", "julia_suite", "test_hook"]
 
 function test_files(patterns)
     files = String[]
