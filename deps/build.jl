@@ -98,6 +98,5 @@ try
 catch error
     error isa BuildError || rethrow()
     println(stderr, "RustLowering: ", error.message)
-    # fatou-ignore discouraged-function: a stack trace would bury the message
     exit(1)
 end

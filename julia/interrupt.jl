@@ -48,7 +48,11 @@ function (transform::InterruptibleInput)(@nospecialize(input))
             push!(transforms, InterruptibleInput(transform.repl))
         return input
     end
-    arguments = Any[transform.repl.toplevel_eval_with_hooks, Base.active_module(), with_loops_compiled(input)]
+    arguments = Any[
+        transform.repl.toplevel_eval_with_hooks,
+        Base.active_module(),
+        with_loops_compiled(input),
+    ]
     return QuoteNode(interruptible(() -> invokelatest(arguments[1], arguments[2], arguments[3])))
 end
 

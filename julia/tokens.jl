@@ -26,6 +26,7 @@ mutable struct CancellationTokenSource
     # Whether its cancellation also ends Base's own waits (blocking_plain.jl).
     const ends_waits::Bool
 
+    # fatou-ignore unused-binding: it defines a global function
     global new_source(
         parents::Memory{CancellationTokenSource},
         seconds::Float64,

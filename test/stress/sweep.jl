@@ -92,6 +92,7 @@ large(n) = (
     @cancel_check;
     x = nothing;
     for _ in 1:n
+        # fatou-ignore unused-binding: the code after the loop reads it
         x = $(barrier_and_typed(:(SIZE[]), :(OLD[])))
     end;
     typeof(x)

@@ -39,15 +39,15 @@ stops(f) = (result = outcome(f, 0.05); result isa CancellationRequest && result.
     end
     @test stops(threaded)
     @test stops(
-    () -> Core.eval(
-        @__MODULE__,
-        :(
-            for _ in 1:2
-                Base.donotdelete($work(FOREVER[]))
-            end
+        () -> Core.eval(
+            @__MODULE__,
+            :(
+                for _ in 1:2
+                    Base.donotdelete($work(FOREVER[]))
+                end
+            ),
         ),
-    ),
-)
+    )
 end
 
 function counting(n, seen)
