@@ -25,7 +25,8 @@ function run_opt(opt::Cmd, passes, ir)
         stdout = output,
         stderr = errors,
     ))
-    return (; process.exitcode, output = String(take!(output)), errors = String(take!(errors)))
+    exitcode = process.termsignal == 0 ? process.exitcode : 128 + process.termsignal
+    return (; exitcode, output = String(take!(output)), errors = String(take!(errors)))
 end
 
 pass_names(passes) = [m.match for m in eachmatch(r"[\w-]+", replace(passes, r"<[^>]*>" => ""))]
