@@ -86,14 +86,13 @@ end
 function may_be_skipped(source::Core.CodeInfo, enter::Int)::Bool
     node = source.code[enter]::Core.EnterNode
     (isdefined(node, :scope) || stops_timing(source, node.catch_dest)) && return true
-    scopes = statement_scopes(source)
+    scopes, names = statement_scopes(source), Symbol[]
     for index in node.catch_dest:length(source.code)
         isempty(scopes[index]) && return false
-        file = String(scopes[index][end].file)
-        endswith(file, "/Test/src/Test.jl") || return false
-        statement = source.code[index]
-        is_rethrow(statement) || pops_exception(statement, enter) || continue
-        return true
+        endswith(String(scopes[index][end].file), "/Test/src/Test.jl") || return false
+        pops_exception(source.code[index], enter) && return false
+        collect_names!(names, source.code[index])
+        :Threw in names && return true # Which `@test` makes, and `@testset` does not.
     end
     return false
 end
@@ -108,9 +107,6 @@ function stops_timing(source::Core.CodeInfo, start::Int)::Bool
     names = (:-, :time_ns, :cumulative_compile_timing)
     return length(named) == 3 && all(index -> named[index] == GlobalRef(Base, names[index]), 1:3)
 end
-
-is_rethrow(@nospecialize(statement))::Bool = Meta.isexpr(statement, :call) &&
-    (statement::Expr).args[1] === GlobalRef(Base, :rethrow)
 
 pops_exception(@nospecialize(statement), enter::Int)::Bool = Meta.isexpr(
     statement,

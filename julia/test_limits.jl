@@ -100,6 +100,12 @@ end
 
 function expand_timed_testset(line::LineNumberNode, seconds, arguments::Tuple)::Expr
     RustLowering.autocancel!(true)
+    if !isempty(arguments) && Meta.isexpr(arguments[end], :for)
+        # Julia would remove the handler of a round that it infers cannot throw.
+        ranges, body = arguments[end].args
+        opaque = :($invokelatest($identity, nothing))
+        arguments = (arguments[1:(end - 1)]..., Expr(:for, ranges, Expr(:block, opaque, body)))
+    end
     testset, type = GlobalRef(Test, Symbol("@testset")), :($(@__MODULE__).LimitedTestSet)
     code = Expr(:macrocall, testset, line, type, :(timeout = $seconds), arguments...)
     return RustLowering.with_loops_compiled(code)

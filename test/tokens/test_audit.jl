@@ -126,6 +126,12 @@ end
     ) ===
         :removed_handler
     @test verdict(finally_kept) === nothing
+    each_round() = @testset "inner" for _ in 1:1
+        probe()
+    end
+    @test verdict(each_round) === :removed_handler
+    in_test() = @test probe() isa Int
+    @test verdict(in_test) === nothing
     @test verdict(after_removed_try) === nothing
     @test verdict(
         () -> try
