@@ -78,6 +78,7 @@ end
 function native_origin(address::Ptr{Cvoid})::Tuple{String, String}
     info = Ref((C_NULL, C_NULL, C_NULL, C_NULL))
     @ccall dladdr(address::Ptr{Cvoid}, info::Ptr{Cvoid})::Cint
+    # fatou-ignore discouraged-function: the names last as long as their library is loaded
     text(pointer) = pointer == C_NULL ? "" : unsafe_string(Ptr{UInt8}(pointer))
     return text(info[][1]), text(info[][3])
 end
@@ -136,7 +137,10 @@ function describe_julia_frame(
     end
     tears(count) = !is_pure(code) && (hides_update || any(is_base_update, activations[1:count]))
     every, real = length(activations), count_without_leaves(activations)
-    return Frame(own ? OWN : JULIA, code, activations, hidden, false, tears(every), tears(real))
+    # The end of a round of `@testset for` is outside the round's handler, but still under its limit.
+    in_test_macro = endswith(String(locations[1].file), "/Test/src/Test.jl")
+    kind = own ? OWN : JULIA
+    return Frame(kind, code, activations, hidden, false, tears(every), in_test_macro || tears(real))
 end
 
 is_pure(code::Core.CodeInstance)::Bool = Compiler.is_effect_free(Compiler.decode_effects(

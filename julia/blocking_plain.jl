@@ -181,6 +181,7 @@ function lock_of_wait(
         lock_type::Any,
     )::Ptr{Cvoid}
     guard == C_NULL && return nothing
+    # fatou-ignore discouraged-function: the claimed task's frame keeps the lock alive
     return unsafe_pointer_to_objref(guard)::Union{ReentrantLock, Threads.SpinLock}
 end
 

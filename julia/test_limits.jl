@@ -128,6 +128,7 @@ function __init__()::Nothing
     atexit() do code
         code == 0 && root.failed || return
         printstyled(stderr, "Some tests did not pass.\n"; color = Base.error_color())
+        # fatou-ignore discouraged-function: the process is exiting, and this sets its status
         exit(1)
     end
     return nothing

@@ -13,6 +13,7 @@ function with_repl(f, arguments::Cmd; env = [])
     systemerror("posix_openpt", master < 0)
     systemerror("grantpt", @ccall(grantpt(master::Cint)::Cint) != 0)
     systemerror("unlockpt", @ccall(unlockpt(master::Cint)::Cint) != 0)
+    # fatou-ignore discouraged-function: the name lasts until the next call
     path = unsafe_string(@ccall ptsname(master::Cint)::Cstring)
     # Reading the master fails while nobody has the other end open.
     other_end = Base.Filesystem.open(path, flags)

@@ -62,7 +62,6 @@ const OPAQUE = Ref{Any}(() -> 0)
         ),
     ) ===
         nothing
-    @test verdict(() -> @test_nowarn probe()) === nothing
 end
 
 @testset "the whole stack of a script" begin
@@ -130,6 +129,7 @@ end
         probe()
     end
     @test verdict(each_round) === :removed_handler
+    @test verdict(() -> @test_nowarn probe()) === :removed_handler
     in_test() = @test probe() isa Int
     @test verdict(in_test) === nothing
     @test verdict(after_removed_try) === nothing
