@@ -51,7 +51,7 @@ end
         for set in results.results
             errors = Test.filter_errors(set)
             is_timeout(error) = occursin("CancellationRequest: timeout after", error.backtrace)
-            names_place(error) = occursin("stuck(", error.backtrace)
+            names_place(error) = occursin("] stuck", error.backtrace)
             println("=> ", set.description, " ", length(errors), count(is_timeout, errors), count(names_place, errors))
         end
         """,
