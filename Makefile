@@ -78,8 +78,7 @@ sysimage: build
 # A storm of requests over mixed work, and a request at every instruction. See docs/cancellation.md.
 DELIVERIES = 1000000
 stress: build
-	RUSTLOWERING_VERIFY=1 timeout 3600 $(JULIA) -t4,1 test/stress/storm.jl $(DELIVERIES) $(SEED)
-	RUSTLOWERING_VERIFY=1 timeout 600 $(JULIA) -t1,0 test/stress/sweep.jl
+	$(JULIA) test/stress/run.jl $(DELIVERIES) $(SEED)
 
 # Keeps deps/toolchain, which is slow to fetch.
 clean:

@@ -40,17 +40,22 @@ pub(super) fn enrolled(state: State) -> &'static Thread {
 pub unsafe fn attend(state: State, key: Key, site: Site) {
     let zone = Thread::of(state).unpublish();
     let thread = enrolled(state);
+    // SAFETY: the caller is at a safepoint.
+    unsafe { serve(thread, state) };
     // Code in a system image may run before the package has been initialised.
     let Some(callbacks) = CALLBACKS.get() else { return thread.publish(zone) };
     // SAFETY: the caller is at a safepoint. The callbacks return on the thread that called them.
     unsafe {
-        serve(thread, state);
         let source = thread.known_source(key).unwrap_or_else(|| (callbacks.source_of)(key));
         if thread.bind(key, source) && may_throw(state, key, site) {
             if site == Site::Explicit {
                 (callbacks.throw_request)(key, site);
-            } else if !with_backoff(|| (callbacks.throw_request)(key, site)) && zone != 0 {
-                thread.ask(Reason::Cancel);
+            } else {
+                with_backoff(|| (callbacks.throw_request)(key, site));
+                // A zone has no next poll, and an audit may succeed at another of its instructions.
+                if zone != 0 {
+                    thread.ask(Reason::Cancel);
+                }
             }
         }
     }
@@ -105,19 +110,17 @@ pub(super) unsafe fn serve(thread: &Thread, state: State) {
 }
 
 /// Tries to throw, unless the last attempt was refused a moment ago. Code that cannot be stopped
-/// then spends about a fifth of its time on attempts. Returns whether it tried.
-fn with_backoff(attempt: impl FnOnce()) -> bool {
+/// then spends about a fifth of its time on attempts.
+fn with_backoff(attempt: impl FnOnce()) {
     const LONGEST_PAUSE: Duration = Duration::from_millis(2);
     thread_local! {
         static NEXT_ATTEMPT: Cell<Option<Instant>> = const { Cell::new(None) };
     }
     let started = Instant::now();
-    let is_due = NEXT_ATTEMPT.get().is_none_or(|next| next <= started);
-    if is_due {
+    if NEXT_ATTEMPT.get().is_none_or(|next| next <= started) {
         attempt();
         NEXT_ATTEMPT.set(Some(Instant::now() + (4 * started.elapsed()).min(LONGEST_PAUSE)));
     }
-    is_due
 }
 
 /// Throws the request for `key`, whose region has just been reset.

@@ -43,15 +43,7 @@ end
 
 resident_megabytes() = parse(Int, split(read("/proc/self/statm", String))[2]) ÷ 256
 
-# Julia 1.12.5 deadlocks when its profiler and a throw on another thread unwind at once: they take
-# libunwind's cache lock and the dynamic linker's in opposite orders. Without the cache, neither does.
-function unwind_without_cache()
-    space = unsafe_load(cglobal((:_ULx86_64_local_addr_space, "libunwind.so.8"), Ptr{Cvoid}))
-    @ccall "libunwind.so.8"._ULx86_64_set_caching_policy(space::Ptr{Cvoid}, 0::Cint)::Cint
-end
-
 function storm(goal, seed)
-    Sys.ARCH === :x86_64 && unwind_without_cache()
     Profile.init(; n = 10^5, delay = 0.005)
     Profile.start_timer()
     workers = [
@@ -85,8 +77,8 @@ let (goal, seed) = parse.(Int, ARGS), started = time()
     GUARDED[1] == GUARDED[2] || fail("an update under the lock was torn")
     FINALIZED[] == PLANTED[] || fail("$(PLANTED[] - FINALIZED[]) finalizers did not finish")
     RustLowering.source_census().sources < 100 || fail("sources have leaked")
-    half = length(memory) ÷ 2
-    minimum(memory[(half + 1):end]) <= maximum(memory[1:half]) + 20 || fail("memory grew: $memory")
+    # Julia's heap and the tasks' stacks take the first part of the run to reach their size.
+    minimum(memory[(end - 1):end]) <= maximum(memory[1:(end - 3)]) + 20 || fail("memory grew: $memory")
     signals = RustLowering.deliveries()
     println(
         "$(CAUGHT[]) requests caught and $(FINISHED[]) results checked in $(round(Int, time() - started)) s. ",

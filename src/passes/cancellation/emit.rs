@@ -8,7 +8,7 @@ use std::mem::offset_of;
 use super::layout::{Home, Layout};
 use super::tag;
 use crate::abi::{SLOT_STRIDE, Site, Slot, Verdict, symbol};
-use crate::ir::AtomicOrdering::{Monotonic, NotAtomic, Release};
+use crate::ir::AtomicOrdering::{NotAtomic, Release};
 use crate::ir::julia::Intrinsic;
 use crate::ir::{
     Attribute, Builder, Call, Function, Inst, IntPredicate, Module, Opcode, Place, Type, Value,
@@ -80,7 +80,7 @@ impl<'ir> Emitter<'ir> {
         Binding { slot: self.slot(at), scope: self.load_task_field(at, self.layout.scope) }
     }
 
-    /// Reads a field of the slot or of the buffer.
+    /// Reads a word of the slot or of the buffer. An atomic load would not fold into a comparison.
     pub fn read(
         &self,
         at: &Builder<'ir>,
@@ -88,7 +88,7 @@ impl<'ir> Emitter<'ir> {
         base: Value<'ir>,
         offset: usize,
     ) -> Value<'ir> {
-        let load = at.volatile_load(ty, at.offset(base, offset as i64), Monotonic);
+        let load = at.volatile_load(ty, at.offset(base, offset as i64), NotAtomic);
         load.set_flag_metadata(tag::RESET_SAFE);
         load.value()
     }
@@ -113,12 +113,14 @@ impl<'ir> Emitter<'ir> {
 
     pub fn safepoint(&self, at: &Builder<'ir>) {
         let page = at.load(self.pointer(), at.offset(self.ptls(at), self.layout.safepoint as i64));
+        self.root_live_values(at, page.value());
+    }
+
+    /// What LateLowerGC takes for a safepoint. It becomes one load from `readable`.
+    pub fn root_live_values(&self, at: &Builder<'ir>, readable: Value<'ir>) {
         let signature = self.module.void_type().function(&[self.pointer()], false);
         at.signal_fence();
-        at.call(
-            self.module.declare_function(Intrinsic::Safepoint.name(), signature),
-            &[page.value()],
-        );
+        at.call(self.module.declare_function(Intrinsic::Safepoint.name(), signature), &[readable]);
         at.signal_fence();
     }
 
@@ -157,10 +159,10 @@ impl<'ir> Emitter<'ir> {
         self.call_runtime(&slow, symbol::ATTEND, &[self.ptls(&slow), key, site]);
     }
 
-    /// The safepoint roots all that is live, and the zone makes no reference of its own.
+    /// All that is live is rooted first, and the zone makes no reference of its own.
     pub fn open_zone(&self, position: Inst<'ir>, binding: Binding<'ir>, site: Site) {
         let at = Builder::before(position);
-        self.safepoint(&at);
+        self.root_live_values(&at, binding.slot);
         self.publish(&at, binding.slot, self.module.size_type().const_int(site as i64));
         self.poll(position, binding.slot, binding.scope, site);
     }

@@ -206,6 +206,10 @@ impl<'ir> Flow<'ir> {
         }
     }
 
+    pub fn may_be_open_at_end_of(&self, block: Block<'ir>) -> bool {
+        self.cfg.number(block).is_some_and(|number| self.at_end[number].may_be_open())
+    }
+
     /// What may be published when the loop goes round.
     pub fn round(&self, the_loop: Loop<'_, 'ir>) -> MayHold {
         let latches = the_loop.latches().into_iter().filter_map(|latch| self.cfg.number(latch));

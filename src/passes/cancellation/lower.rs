@@ -5,7 +5,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::effects::{Callee, Effect, is_real_call, may_write_reference, written_pointer};
+use super::effects::{
+    Callee, Effect, effect_of, is_real_call, may_write_reference, written_pointer,
+};
 use super::emit::{Binding, Emitter};
 use super::flow::{Flow, Step, inherits_region};
 use super::layout::{Home, Layout};
@@ -82,6 +84,7 @@ impl Cancellation {
         for &the_loop in &loops {
             analyses.ensure_preheader(the_loop);
         }
+        drop_entry_safepoint(function);
         let mut flow = Flow::of(function, &self.layout);
         if is_marked(function) && poll_uncovered_loops(function, &loops, &flow, analyses) {
             flow = Flow::of(function, &self.layout);
@@ -113,6 +116,16 @@ impl Cancellation {
         hoisted: &Hoisted<'ir>,
     ) {
         let emit = Emitter::new(function, self.layout);
+        // LateLowerGC stores a root again unless the safepoint before has it on every path.
+        let nests = flow
+            .steps()
+            .filter(|step| step.opens_zone())
+            .filter_map(|zone| hoisted.get(&zone.inst));
+        for &before_nest in nests.collect::<FxHashSet<_>>() {
+            if !flow.may_be_open_at_end_of(before_nest.block()) {
+                emit.root_live_values(&Builder::before(before_nest), emit.pgcstack);
+            }
+        }
         let mut points = (flow.has_points && flow.publishes).then(|| Points::new(&emit, function));
         if let Some(points) = &points {
             parking.emit(&emit, points.buffer);
@@ -153,6 +166,18 @@ impl Cancellation {
         }
         order_roots_after_initialisation(flow);
         remove_markers(function);
+    }
+}
+
+/// A poll is a safepoint too whenever one is wanted, so it can take the place of Julia's.
+fn drop_entry_safepoint(function: Function<'_>) {
+    let effects = function.entry().insts().map(|inst| (inst, effect_of(inst)));
+    let mut matter =
+        effects.filter(|(_, effect)| !matches!(effect, Effect::Nothing | Effect::Reference));
+    if let (Some((safepoint, Effect::Safepoint)), Some((_, Effect::Poll(_)))) =
+        (matter.next(), matter.next())
+    {
+        safepoint.erase();
     }
 }
 

@@ -2,8 +2,8 @@
 //!
 //! Neither may reset the region: running it again from its point would be unsound, and would starve
 //! a long loop. So the thread is *parked* where it is, which needs all its references rooted. A
-//! *span* is a loop or a call that makes no reference of its own. A safepoint in front of it roots
-//! what is live, and a flag in the buffer tells the signal handler that it may park the thread.
+//! *span* is a loop or a call that makes no reference of its own. What is live is rooted in front of
+//! it, and a flag in the buffer tells the signal handler that it may park the thread.
 //! Any other loop in a region asks at its latch, unless its allocations do that already.
 
 use std::mem::offset_of;
@@ -80,7 +80,7 @@ impl<'ir> Parking<'ir> {
         }
         for span in self.spans {
             let at = Builder::before(span.start);
-            emit.safepoint(&at);
+            emit.root_live_values(&at, buffer);
             let verdicts =
                 span.pending.iter().map(|&index| emit.has_verdict(&at, index, Verdict::Parkable));
             let flag =
