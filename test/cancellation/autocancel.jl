@@ -43,6 +43,18 @@ end
             v[1] ⊻= scramble(i % UInt) % Int
         end
     end
+    @test stops() do
+        Threads.@threads :greedy for _ in 1:2
+            for i in 1:FOREVER[]
+                v[1] ⊻= scramble(i % UInt) % Int
+            end
+        end
+    end
+    @test stops() do
+        @sync Threads.@spawn for i in 1:FOREVER[]
+            v[1] ⊻= scramble(i % UInt) % Int
+        end
+    end
 end
 
 # Julia removes this handler, since the body cannot throw.

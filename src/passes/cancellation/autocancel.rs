@@ -80,18 +80,21 @@ fn mark(function: Function<'_>) -> usize {
     places.len()
 }
 
-/// The function in whose text the instruction was written.
+/// The text in which the instruction was written: a function, or a user's argument to a macro, which
+/// may have made a function of it.
 fn owner(inst: Inst<'_>) -> Option<SourceFrame> {
-    inst.source_frames().into_iter().find(|frame| !is_expansion(&frame.function))
+    let mut frames = inst.source_frames().into_iter();
+    frames.find(|frame| !is_expansion(&frame.function) || is_users(frame))
 }
 
-/// Base's files have relative names. `@threads` puts the user's loop into a function of Base's.
+/// Base's files have relative names. `@threads` puts the user's loop into a closure of Base's.
 pub fn is_users(frame: &SourceFrame) -> bool {
     let file = frame.file.as_str();
     let is_in_base = file.ends_with(".jl") && !std::path::Path::new(file).is_absolute();
     let is_ours = OWN_FOLDER.get().is_some_and(|folder| file.starts_with(folder));
     let is_julias = is_in_base || file.contains("/stdlib/v1.") || file.contains("/Compiler/src/");
-    !(is_julias || is_ours) || frame.function.contains("#threadsfor_fun")
+    let is_threaded = file.ends_with("threadingconstructs.jl") && frame.function.starts_with('#');
+    !(is_julias || is_ours) || is_threaded
 }
 
 fn users_frames(inst: Inst<'_>) -> usize {
