@@ -76,8 +76,11 @@ function source_loops(records::Vector{ReportRecord})::Vector{ReportRecord}
     return kept
 end
 
+# All that is left of a copy may be one inlined statement of the user's loop.
 function is_copy(loop::ReportRecord, other::ReportRecord)::Bool
-    return (loop.depth, loop.file, loop.origin) == (other.depth, other.file, other.origin) &&
+    is_remnant = isempty(other.origin) && loop.detail == other.detail && !isempty(loop.detail)
+    return (loop.depth, loop.file) == (other.depth, other.file) &&
+        (loop.origin == other.origin || is_remnant) &&
         loop.lines ⊆ other.lines &&
         loop.status in (other.status, "short")
 end

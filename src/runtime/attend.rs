@@ -51,7 +51,7 @@ pub unsafe fn attend(state: State, key: Key, site: Site) {
             if site == Site::Explicit {
                 (callbacks.throw_request)(key, site);
             } else {
-                with_backoff(|| (callbacks.throw_request)(key, site));
+                with_backoff(state.task(), || (callbacks.throw_request)(key, site));
                 // A zone has no next poll, and an audit may succeed at another of its instructions.
                 if zone != 0 {
                     thread.ask(Reason::Cancel);
@@ -109,17 +109,21 @@ pub(super) unsafe fn serve(thread: &Thread, state: State) {
     }
 }
 
-/// Tries to throw, unless the last attempt was refused a moment ago. Code that cannot be stopped
-/// then spends about a fifth of its time on attempts.
-fn with_backoff(attempt: impl FnOnce()) {
+/// Tries to throw, unless an attempt was refused a moment ago and the task has not returned from
+/// there since. Code that cannot be stopped then spends about a fifth of its time on attempts.
+fn with_backoff(task: Task, attempt: impl FnOnce()) {
     const LONGEST_PAUSE: Duration = Duration::from_millis(2);
     thread_local! {
-        static NEXT_ATTEMPT: Cell<Option<Instant>> = const { Cell::new(None) };
+        /// The task, its stack pointer, and the end of the pause.
+        static REFUSED: Cell<Option<(usize, usize, Instant)>> = const { Cell::new(None) };
     }
     let started = Instant::now();
-    if NEXT_ATTEMPT.get().is_none_or(|next| next <= started) {
+    let (task, depth) = (task.address(), (&raw const started).addr());
+    let is_paused = |(refused, at, until)| refused == task && depth <= at && started < until;
+    if !REFUSED.get().is_some_and(is_paused) {
         attempt();
-        NEXT_ATTEMPT.set(Some(Instant::now() + (4 * started.elapsed()).min(LONGEST_PAUSE)));
+        let pause = (4 * started.elapsed()).min(LONGEST_PAUSE);
+        REFUSED.set(Some((task, depth, Instant::now() + pause)));
     }
 }
 

@@ -71,7 +71,7 @@ end
         )
         lowered = [
             opt(random_function(random; markers), "$(before)function($lowering)")
-            for _ in 1:400
+            for _ in 1:600
         ]
         @test all(ir -> opt(ir, "function(rust-check-regions)") isa String, lowered)
         @test !any(contains(r"call .*@(julia.cancellation_point|rustlowering\.)"), lowered)

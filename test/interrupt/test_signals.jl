@@ -6,6 +6,7 @@ end
     script = """
     using RustLowering
     interruptible(() -> print("first "))
+    flush(stdout)
     @ccall kill(getpid()::Cint, Base.SIGINT::Cint)::Cint
     sleep(100)
     print("survived")

@@ -33,6 +33,12 @@ end
 
 is_cleaned(text) = contains(text, "ret i64 %x") && !contains(text, "%dead")
 
+@testset "a target implies its data layout, as in opt" begin
+    input = "target triple = \"x86_64-unknown-linux-gnu\"\n$IR"
+    @test contains(rlopt("-S"; input), r"target datalayout = .*i64:64")
+    @test contains(rlopt("-S"; input = "target datalayout = \"e\"\n$input"), "datalayout = \"e\"")
+end
+
 @testset "options are spelled as for opt" begin
     for passes in (["-passes=dce"], ["--passes=dce"], ["-passes", "dce"], ["-p", "dce"], ["-O2"])
         @test is_cleaned(rlopt("-S", passes...; input = IR))

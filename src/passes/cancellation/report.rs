@@ -173,6 +173,7 @@ fn callee_name(inst: Inst<'_>) -> String {
     let loaded_from = target.as_inst().and_then(Inst::accessed_pointer);
     let name = loaded_from.unwrap_or(target).name();
     let bare = ["j_", "julia_", "jlplt_"].iter().find_map(|prefix| name.strip_prefix(prefix));
-    let numbered = bare.and_then(|bare| bare.trim_end_matches("_got").rsplit_once('_'));
+    let bare = bare.map(|bare| loaded_from.and(bare.rsplit_once("_got")).map_or(bare, |cut| cut.0));
+    let numbered = bare.and_then(|bare| bare.rsplit_once('_'));
     numbered.map_or(name.as_str(), |(stem, _)| stem).to_owned()
 }
