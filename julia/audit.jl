@@ -14,24 +14,20 @@
 # be told is an obstacle. Answers are cached by return address: Julia never frees machine code.
 
 """
-    may_throw_here() -> Bool
-
-Whether it is safe to throw a [`CancellationRequest`](@ref) from the caller, although the compiler
-did not know that it might.
-"""
-may_throw_here()::Bool = obstacle_here() === nothing
-
-"""
     obstacle_here() -> Union{Nothing,Symbol}
 
 What keeps an added point in the caller from throwing: `:base_update`, `:removed_handler`,
 `:stale_variable`, `:exception_type`, `:result_type`, `:foreign_frame`, `:unknown_code`, or `nothing`.
 """
-@noinline function obstacle_here()::Union{Nothing, Symbol}
+@noinline obstacle_here()::Union{Nothing, Symbol} = obstacle_in(backtrace(), false)
+
+const Trace = Vector{Union{Ptr{Cvoid}, Base.InterpreterIP}}
+
+function obstacle_in(trace::Trace, foreseen::Bool)::Union{Nothing, Symbol}
     # Also keeps points from throwing in the audit itself, and from starting another.
     Base.sigatomic_begin()
     obstacle = try
-        first_obstacle(backtrace())
+        first_obstacle(trace, foreseen)
     catch error
         error isa InterruptException && rethrow() # Restores the signal state too.
         :unknown_code # Such as a stack overflow at the bottom of a deep recursion.
@@ -40,12 +36,9 @@ What keeps an added point in the caller from throwing: `:base_update`, `:removed
     return obstacle
 end
 
-function first_obstacle(trace::Vector{Union{Ptr{Cvoid}, Base.InterpreterIP}})::Union{
-    Nothing,
-    Symbol,
-}
+# `foreseen` says that the remaining frames were inferred to throw anything here.
+function first_obstacle(trace::Trace, foreseen::Bool)::Union{Nothing, Symbol}
     innermost = true     # No frame of the interrupted code has been met.
-    foreseen = false     # The remaining frames were inferred to throw anything here.
     recovering = nothing # The last frame, if it may return a value that comes from a `catch`.
     suspended = false
     past_foreign = false

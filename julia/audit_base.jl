@@ -12,10 +12,12 @@ is_base(mod::Module)::Bool = Base.moduleroot(mod) in (Base, Core, Compiler)
 const TRANSPARENT_FILES = [
     "accumulate.jl",
     "anyall.jl",
+    "asyncevent.jl",
     "asyncmap.jl",
     "boot.jl",
     "broadcast.jl",
     "client.jl",
+    "error.jl",
     "generator.jl",
     "iterators.jl",
     "namedtuple.jl",

@@ -9,22 +9,46 @@ Make every loop and every recursion that is written in the expression stop when
 [`CANCEL_TOKEN`](@ref) is cancelled, closures and comprehensions included. Loops stay vectorised.
 
 The [`CancellationRequest`](@ref) waits while a lock is held, in a finalizer, under `disable_sigint`
-and in a `finally` block. Loops of other functions that this code calls are not changed.
+and in a callback of `sort!` or another update of Base's. The text of a `finally` block gets no checks,
+and neither do the loops of other functions that this code calls.
 """
 macro cancellable(code)
+    Meta.isexpr(code, :module) &&
+        throw(ArgumentError("@cancellable takes a function, a loop or a block, not a module"))
     # Expanded first, so that only Julia's own syntax is left, and the loops of `@simd` and
     # `@threads` are seen.
-    expanded = macroexpand(__module__, code)
+    expanded = expand_known_macros(__module__, code)
     marked = add_markers(expanded)
     return esc(is_definition(expanded) ? marked : Expr(:block, marker(:entry_marker), marked))
 end
 
+# Code that another macro has made may name macros of that one's module, which only Julia can find.
+function expand_known_macros(home::Module, code)
+    has_unknown_macro(home, code) || return macroexpand(home, code)
+    code.head in (:macrocall, :quote) && return code
+    return Expr(code.head, (expand_known_macros(home, part) for part in code.args)...)
+end
+
+function has_unknown_macro(home::Module, code)::Bool
+    code isa Expr || return false
+    if code.head === :macrocall
+        name = code.args[1]
+        while Meta.isexpr(name, :.)
+            name = name.args[1]
+        end
+        name isa Symbol && !isdefined(home, name) && return true
+    end
+    return any(part -> has_unknown_macro(home, part), code.args)
+end
+
 marker(name::Symbol)::Expr = Expr(:call, GlobalRef(@__MODULE__, name))
 
-# Puts the marker before the first statement, after the line that it is to have.
+# Puts the marker before the first statement, after the line that it is to have. Lowering copies the
+# annotations in front of that statement to the methods for keywords and defaults.
 function with_marker(name::Symbol, code)::Expr
     Meta.isexpr(code, :block) || return Expr(:block, marker(name), code)
-    position = something(findfirst(x -> !(x isa LineNumberNode), code.args), length(code.args) + 1)
+    is_statement(part) = !(part isa LineNumberNode || Meta.isexpr(part, :meta))
+    position = something(findfirst(is_statement, code.args), length(code.args) + 1)
     statements = isempty(code.args[position:end]) ? Any[nothing] : code.args[position:end]
     return Expr(:block, code.args[1:(position - 1)]..., marker(name), statements...)
 end
@@ -44,7 +68,7 @@ add_markers(code) = code
 
 function add_markers(code::Expr)
     head, parts = code.head, code.args
-    if head in (:quote, :inert, :meta, :macro, :module)
+    if head in (:quote, :inert, :meta, :macro, :macrocall, :module)
         return code
     elseif head === :if && parts[1] == Expr(:generated)
         return code # The first branch runs inside the compiler.

@@ -46,10 +46,21 @@ function source_of_key(@nospecialize(key))::UInt64
 end
 
 function throw_request(@nospecialize(key), site::Site)::Nothing
+    # The audit may wait for a lock, and the interrupted code must go on on this thread.
+    task = current_task()
+    was_sticky, task.sticky = task.sticky, true
     request = cancellation_request(token_for(key)::CancellationToken)
-    site != EXPLICIT && (is_being_handled(request) || is_inside_finalize()) && return nothing
-    site == UNSEEN && !may_throw_here() && return nothing
-    throw(request)
+    may_throw = site == EXPLICIT || (!is_being_handled(request) && may_throw_at(site))
+    task.sticky = was_sticky
+    return may_throw ? throw(request) : nothing
+end
+
+# Inference has seen a macro's marker, so only what is half done further out can stand in its way.
+function may_throw_at(site::Site)::Bool
+    trace = backtrace()
+    is_inside_finalize(trace) && return false
+    obstacle = obstacle_in(trace, site == ADDED)
+    return site == ADDED ? obstacle ∉ (:base_update, :foreign_frame) : obstacle === nothing
 end
 
 # Whether a `catch` or `finally` block is running because of this request, and should finish.
@@ -63,9 +74,9 @@ function is_being_handled(request::CancellationRequest)::Bool
 end
 
 # The thread's state tells only of finalizers that the collector runs, so this looks at the stack.
-function is_inside_finalize()::Bool
+function is_inside_finalize(trace::Trace)::Bool
     addresses = FINALIZE_CODE()
-    return any(frame -> frame isa Ptr{Cvoid} && UInt(frame) in addresses, backtrace())
+    return any(frame -> frame isa Ptr{Cvoid} && UInt(frame) in addresses, trace)
 end
 
 const FINALIZE_CODE = OncePerProcess{UnitRange{UInt}}() do
@@ -84,7 +95,8 @@ function give_up_thread()::Nothing
     try
         Base.process_events()
         next = Base.Partr.multiq_deletemin()
-        next === nothing ? yield() : yield(next)
+        # Its result is the value that it was woken with.
+        next === nothing ? yield() : yield(next, next.result)
     finally
         task.sticky = was_sticky
     end

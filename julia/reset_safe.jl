@@ -14,7 +14,7 @@ the `ccall`s in its body, and makes it `@noinline`. Stores of references, and ca
 are not reset-safe, still end the region.
 """
 macro reset_safe(code)
-    expanded = macroexpand(__module__, code)
+    expanded = expand_known_macros(__module__, code)
     asserted = assert_ccalls(expanded)
     if Meta.isexpr(asserted, (:function, :(=))) && is_definition(asserted)
         body = with_marker(:assert_own_stores, asserted.args[2])
@@ -32,7 +32,7 @@ end
 assert_ccalls(code) = code
 
 function assert_ccalls(code::Expr)::Expr
-    code.head in (:quote, :inert) && return code
+    code.head in (:quote, :inert, :macrocall) && return code
     parts = map(assert_ccalls, code.args)
     if code.head === :call && length(parts) >= 4 && parts[1] in (:ccall, GlobalRef(Base, :ccall))
         parts[2] = Expr(:call, asserted_callee, address_of(parts[2]))

@@ -15,7 +15,7 @@ let Source = CancellationTokenSource, Token = CancellationToken
         precompile(timed_source, (Seconds,))
         precompile(sleep, (Seconds, Token))
     end
-    for f in (dispatch, may_throw_here, prepare_for_autocancel, locks_held)
+    for f in (dispatch, obstacle_here, prepare_for_autocancel, locks_held)
         precompile(f, ())
     end
     precompile(source_of_key, (Any,))

@@ -9,7 +9,7 @@ use jlrs::data::managed::string::StringRet;
 use super::reply::{Bytes, reply};
 use crate::abi::Site;
 use crate::passes::cancellation;
-use crate::runtime::allocation::{self, Object, across_region};
+use crate::runtime::allocation::{self, Big, Object, Small, Typed, allocate};
 use crate::runtime::julia::{CALLBACKS, Callbacks, Key, State, Task};
 use crate::runtime::{attend, region, signals, threads};
 
@@ -45,19 +45,19 @@ unsafe extern "C" fn rl_gc_small_alloc_reset_safe(
     tag: usize,
 ) -> Object {
     // SAFETY: rust-final-lower-gc emits this call in place of the one that it makes.
-    unsafe { across_region(state, tag, || allocation::ijl_gc_small_alloc(state, pool, size, tag)) }
+    unsafe { allocate(state, Small(pool, size), tag) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn rl_gc_big_alloc_reset_safe(state: State, size: usize, tag: usize) -> Object {
     // SAFETY: rust-final-lower-gc emits this call in place of the one that it makes.
-    unsafe { across_region(state, tag, || allocation::ijl_gc_big_alloc(state, size, tag)) }
+    unsafe { allocate(state, Big(size), tag) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn rl_gc_alloc_typed_reset_safe(state: State, size: usize, tag: usize) -> Object {
     // SAFETY: rust-final-lower-gc emits this call in place of the one that it makes.
-    unsafe { across_region(state, tag, || allocation::ijl_gc_alloc_typed(state, size, tag)) }
+    unsafe { allocate(state, Typed(size), tag) }
 }
 
 #[unsafe(no_mangle)]

@@ -1,4 +1,6 @@
-//! Trip counts and preheaders for function passes, and what emitting a check takes.
+//! Trip counts and the shapes of loops for function passes, and what emitting a check takes.
+
+use std::ffi::{CStr, c_char};
 
 use llvm_sys::prelude::*;
 
@@ -14,6 +16,11 @@ unsafe extern "C" {
         position: LLVMValueRef,
     ) -> LLVMValueRef;
     fn rls_loop_insert_preheader(analyses: Opaque, the_loop: Opaque) -> LLVMBasicBlockRef;
+    fn rls_loop_dedicate_exits(analyses: Opaque, the_loop: Opaque);
+    fn rls_loop_form_lcssa(analyses: Opaque, the_loop: Opaque);
+    fn rls_loop_set_flag(the_loop: Opaque, name: *const c_char);
+    fn rls_loop_has_flag(the_loop: Opaque, name: *const c_char) -> bool;
+    fn rls_blocks_copy(blocks: *mut LLVMBasicBlockRef, count: usize);
     fn rls_function_limit_memory(function: LLVMValueRef, to_arguments: bool);
     fn rls_branch_set_weights(branch: LLVMValueRef, taken: u32, not_taken: u32);
     fn rls_analyses_are_of_a_loop(analyses: Opaque) -> bool;
@@ -48,6 +55,40 @@ impl<'ir> Analyses<'ir> {
         the_loop.preheader().or_else(|| {
             Block::maybe(llvm!(rls_loop_insert_preheader(self.outside_loop_pass(), the_loop.0)))
         })
+    }
+
+    /// Splits edges until each block that the loop exits to is entered from nowhere else. Dominators
+    /// and loops stay valid.
+    pub fn dedicate_exits(&self, the_loop: Loop<'_, 'ir>) {
+        llvm!(rls_loop_dedicate_exits(self.outside_loop_pass(), the_loop.0));
+    }
+
+    /// Makes code outside the loop get its values, other than tokens, only from phis in its exit
+    /// blocks. Dominators and loops stay valid.
+    pub fn close_over_values(&self, the_loop: Loop<'_, 'ir>) {
+        self.dedicate_exits(the_loop);
+        llvm!(rls_loop_form_lcssa(self.outside_loop_pass(), the_loop.0));
+    }
+}
+
+impl Loop<'_, '_> {
+    /// Adds a property to its `!llvm.loop`, which LLVM hands on to the loops that it makes of it.
+    pub fn set_flag(self, name: &CStr) {
+        llvm!(rls_loop_set_flag(self.0, name.as_ptr()));
+    }
+
+    pub fn has_flag(self, name: &CStr) -> bool {
+        llvm!(rls_loop_has_flag(self.0, name.as_ptr()))
+    }
+}
+
+impl Block<'_> {
+    /// Appends copies of the blocks to their function. Nothing branches to them yet, and the phis of
+    /// the blocks that they branch to do not know of them.
+    pub fn copy_all(blocks: &[Self]) -> Vec<Self> {
+        let mut raw: Vec<_> = blocks.iter().map(|block| block.0).collect();
+        llvm!(rls_blocks_copy(raw.as_mut_ptr(), raw.len()));
+        raw.into_iter().map(Self::wrap).collect()
     }
 }
 

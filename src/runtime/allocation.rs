@@ -8,46 +8,104 @@ use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::julia::State;
-use super::region::{self, Published};
+use super::region::{self, Live, Published};
 use super::signals;
 use super::threads::Thread;
 
 pub type Object = *mut c_void;
 
 unsafe extern "C" {
-    pub fn ijl_gc_small_alloc(state: State, pool: c_int, size: c_int, tag: usize) -> Object;
-    pub fn ijl_gc_big_alloc(state: State, size: usize, tag: usize) -> Object;
-    pub fn ijl_gc_alloc_typed(state: State, size: usize, tag: usize) -> Object;
+    fn ijl_gc_small_alloc(state: State, pool: c_int, size: c_int, tag: usize) -> Object;
+    fn ijl_gc_big_alloc(state: State, size: usize, tag: usize) -> Object;
+    fn ijl_gc_alloc_typed(state: State, size: usize, tag: usize) -> Object;
     fn ijl_gc_queue_root(parent: Object);
 }
 
-/// Runs `allocate`, which makes an object of type `tag`.
+/// One of Julia's allocators. Its arguments stay in their registers on the way through this file.
+pub trait Allocator: Copy {
+    /// # Safety
+    /// `state` is the running thread's, and the caller is at a safepoint.
+    unsafe fn allocate(self, state: State, tag: usize) -> Object;
+}
+
+/// From a pool: its offset in the thread's state, and the size of its cells.
+#[derive(Clone, Copy)]
+pub struct Small(pub c_int, pub c_int);
+/// The size, with the tag.
+#[derive(Clone, Copy)]
+pub struct Big(pub usize);
+/// The size.
+#[derive(Clone, Copy)]
+pub struct Typed(pub usize);
+
+impl Allocator for Small {
+    #[inline(always)]
+    unsafe fn allocate(self, state: State, tag: usize) -> Object {
+        // SAFETY: as for this function.
+        unsafe { ijl_gc_small_alloc(state, self.0, self.1, tag) }
+    }
+}
+
+impl Allocator for Big {
+    #[inline(always)]
+    unsafe fn allocate(self, state: State, tag: usize) -> Object {
+        // SAFETY: as for this function.
+        unsafe { ijl_gc_big_alloc(state, self.0, tag) }
+    }
+}
+
+impl Allocator for Typed {
+    #[inline(always)]
+    unsafe fn allocate(self, state: State, tag: usize) -> Object {
+        // SAFETY: as for this function.
+        unsafe { ijl_gc_alloc_typed(state, self.0, tag) }
+    }
+}
+
+/// Makes an object of type `tag`. Most callers have no region, and pay only for the test.
 ///
 /// # Safety
-/// `state` is the running thread's, and the caller is at a safepoint.
+/// `state` is the running thread's, and the caller is at a safepoint outside any zone.
 #[inline(always)]
-pub unsafe fn across_region(state: State, tag: usize, allocate: impl Fn() -> Object) -> Object {
+pub unsafe fn allocate(state: State, allocator: impl Allocator, tag: usize) -> Object {
     let thread = Thread::of(state);
-    // SAFETY: the word is the running thread's.
-    let Published::Region(region) =
-        (unsafe { Published::decode(thread.slot.region.load(Relaxed)) })
-    else {
-        return allocate();
-    };
-    // The new object is not rooted, so other tasks and collections get their turn first.
-    if thread.is_wanted() {
-        // SAFETY: as for this function.
-        unsafe { region::park(state) };
-    }
-    thread.publish(0);
-    let object = allocate();
-    // SAFETY: the word before an object is its header. With it set, a reset abandons an object that
-    // nothing refers to and that a sweep can read. Finalizers have finished, on this thread.
+    // SAFETY: as for this function.
     unsafe {
-        object.cast::<usize>().sub(1).write(tag);
-        region.reopen(thread, state);
+        match thread.slot.region.load(Relaxed) {
+            0 => allocator.allocate(state, tag),
+            _ if thread.is_wanted() => after_parking(state, allocator, tag),
+            _ => across_region(state, allocator, tag, thread),
+        }
     }
-    object
+}
+
+/// A new object is not rooted, so other tasks and collections get their turn first.
+#[cold]
+#[inline(never)]
+unsafe fn after_parking(state: State, allocator: impl Allocator, tag: usize) -> Object {
+    // SAFETY: as for `allocate`. The task comes back on this thread, with its region published.
+    unsafe {
+        region::park(state);
+        across_region(state, allocator, tag, Thread::of(state))
+    }
+}
+
+#[inline(never)]
+unsafe fn across_region(
+    state: State,
+    allocator: impl Allocator,
+    tag: usize,
+    thread: &Thread,
+) -> Object {
+    // SAFETY: as for `allocate`, and the word is a region. The word before an object is its header.
+    // With it set, a reset abandons an object that nothing refers to and that a sweep can read.
+    // Finalizers have finished by then, on this thread.
+    unsafe {
+        let region = Live::at(thread.unpublish());
+        let object = allocator.allocate(state, tag);
+        object.cast::<usize>().sub(1).write(tag);
+        region.reopen_and_return(thread, object)
+    }
 }
 
 /// Remembers that the old object `parent` refers to a young one.
@@ -55,15 +113,13 @@ pub unsafe fn across_region(state: State, tag: usize, allocate: impl Fn() -> Obj
 /// # Safety
 /// The caller is Julia code, and `parent` is an object.
 pub unsafe fn queue_root(parent: Object) {
-    let enrolled = signals::current_thread().and_then(|thread| Some((thread, thread.state()?)));
-    let word = enrolled.map_or(0, |(thread, _)| thread.unpublish());
+    let enrolled = signals::current_thread();
+    let word = enrolled.map_or(0, Thread::unpublish);
     // SAFETY: as for this function. The barrier is complete before a reset can happen.
     unsafe {
         ijl_gc_queue_root(parent);
-        if let (Some((thread, state)), Published::Region(region)) =
-            (enrolled, Published::decode(word))
-        {
-            region.reopen(thread, state);
+        if let (Some(thread), Published::Region(region)) = (enrolled, Published::decode(word)) {
+            region.reopen(thread);
         }
     }
 }

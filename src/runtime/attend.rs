@@ -81,8 +81,7 @@ pub unsafe fn poll(key: Key, site: Site) {
 
 fn may_throw(state: State, key: Key, site: Site) -> bool {
     match site {
-        // A finalizer runs under the scope of whichever task it interrupts.
-        Site::Explicit => !(state.is_in_finalizer() && key == state.task().scope()),
+        Site::Explicit => state.heeds(key),
         Site::Added | Site::Unseen => state.may_be_interrupted(),
     }
 }

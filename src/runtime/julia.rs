@@ -12,7 +12,7 @@ use crate::abi::julia::*;
 pub type Key = *mut c_void;
 
 /// The `@cfunction`s of julia/points.jl. Each may collect, and may throw past the Rust frames
-/// above it, which therefore hold nothing that needs dropping.
+/// above it, which therefore hold nothing that needs dropping. Each returns on the thread that called it.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Callbacks {
@@ -21,7 +21,7 @@ pub struct Callbacks {
     /// Throws the request for a key. For a check that the user did not write, it returns if the
     /// stack shows that this is no place for a throw.
     pub throw_request: unsafe extern "C" fn(Key, Site),
-    /// Lets other tasks run, and returns on the same thread.
+    /// Lets other tasks run.
     pub give_up_thread: unsafe extern "C" fn(),
 }
 
@@ -103,8 +103,14 @@ impl State {
         field!(self, PTLS_GC_STATE, i8) == 0
     }
 
-    pub fn is_in_finalizer(self) -> bool {
+    fn is_in_finalizer(self) -> bool {
         field!(self, PTLS_IN_FINALIZER, i16) != 0
+    }
+
+    /// Whether an explicit check of `key` may throw. A finalizer runs under the scope of whichever
+    /// task it interrupts, which is not its own.
+    pub fn heeds(self, key: Key) -> bool {
+        !(self.is_in_finalizer() && key == self.task().scope())
     }
 
     /// Whether a throw or a task switch that the user did not write is allowed now.

@@ -47,6 +47,14 @@ impl Published {
 }
 
 impl Live {
+    /// # Safety
+    /// As for [`Published::decode`], and `word` is known to be a region.
+    #[inline]
+    pub(super) unsafe fn at(word: usize) -> Self {
+        // SAFETY: a region's address is not null.
+        Self(unsafe { NonNull::new_unchecked(word as *mut Region) })
+    }
+
     #[inline]
     fn get(&self) -> &Region {
         // SAFETY: the frame is live, and its function does not run while the runtime does.
@@ -58,9 +66,8 @@ impl Live {
         self.0.addr().get()
     }
 
-    /// A finalizer runs under the scope of whichever task it interrupts, so it is never reset.
     pub(super) fn is_to_be_reset(self, state: State) -> bool {
-        source::is_cancelled(self.get().source) && !state.is_in_finalizer()
+        source::is_cancelled(self.get().source) && state.heeds(self.get().key)
     }
 
     pub(super) fn is_parkable(self) -> bool {
@@ -71,20 +78,31 @@ impl Live {
     /// while it was unpublished. It does not return if the region's source is cancelled.
     ///
     /// # Safety
-    /// `state` is the running thread's. Nothing that a reset could tear is under way.
+    /// `thread` is the running one. Nothing that a reset could tear is under way.
     #[inline]
-    pub(super) unsafe fn reopen(self, thread: &Thread, state: State) {
+    pub(super) unsafe fn reopen(self, thread: &Thread) {
+        // SAFETY: as for this function.
+        unsafe { self.reopen_and_return(thread, ()) }
+    }
+
+    /// [`Live::reopen`], for a caller that would otherwise keep `result` in a saved register.
+    #[inline]
+    pub(super) unsafe fn reopen_and_return<T>(self, thread: &Thread, result: T) -> T {
         thread.publish(self.address());
         // A finalizer may have checked another key, and a request zeroes this.
-        if thread.slot.checked.load(Relaxed) != self.get().key.addr() {
-            // SAFETY: as for this function.
-            unsafe { self.reread(thread, state) }
+        if thread.slot.checked.load(Relaxed) == self.get().key.addr() {
+            return result;
         }
+        // SAFETY: as for this function.
+        unsafe { self.reread(thread, result) }
     }
 
     #[cold]
-    unsafe fn reread(self, thread: &Thread, state: State) {
-        if thread.bind(self.get().key, self.get().source) && self.is_to_be_reset(state) {
+    #[inline(never)]
+    unsafe fn reread<T>(self, thread: &Thread, result: T) -> T {
+        if thread.bind(self.get().key, self.get().source)
+            && let Some(state) = thread.state().filter(|&state| self.is_to_be_reset(state))
+        {
             thread.unpublish();
             // SAFETY: the caller is at a place where a reset is allowed.
             unsafe { self.reset(state) }
@@ -92,6 +110,7 @@ impl Live {
         if thread.is_wanted() {
             watchdog::wake();
         }
+        std::hint::black_box(result)
     }
 
     /// Drops the frames below the region's, and resumes at its `setjmp`.
@@ -118,7 +137,7 @@ pub unsafe fn reopen_after_call(state: State, word: usize) {
         // SAFETY: the buffer is live, and the caller has promised the rest.
         unsafe {
             (*region.0.as_ptr()).slot = &thread.slot;
-            region.reopen(thread, state);
+            region.reopen(thread);
         }
     }
 }
@@ -135,7 +154,7 @@ pub unsafe fn park(state: State) {
         let published = Published::decode(thread.unpublish());
         serve(thread, state);
         if let Published::Region(region) = published {
-            region.reopen(thread, state);
+            region.reopen(thread);
         }
     }
 }
@@ -150,7 +169,7 @@ fn interrupted_thread() -> (&'static Thread, State) {
 pub(super) unsafe extern "C" fn reset_by_signal(word: usize) -> ! {
     DELIVERIES[0].fetch_add(1, Relaxed);
     // SAFETY: the handler has seen that this is a region, and that the thread was in its own code.
-    unsafe { Live(NonNull::new_unchecked(word as *mut Region)).reset(interrupted_thread().1) }
+    unsafe { Live::at(word).reset(interrupted_thread().1) }
 }
 
 /// What the handler makes a thread call from the middle of a zone or a parkable region.
@@ -173,7 +192,7 @@ pub(super) unsafe extern "C" fn suspended(word: usize) {
                 task.set_gcstack(region.get().gcstack);
                 serve(thread, state);
                 task.set_gcstack(innermost);
-                region.reopen(thread, state);
+                region.reopen(thread);
             }
         }
     }

@@ -14,7 +14,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr::{null, null_mut};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize, fence};
 
 use once_cell::sync::OnceCell;
 
@@ -225,6 +225,8 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context
     unsafe { original(signal, info, context) };
     if let Some(thread) = thread.filter(|_| published != 0 && place() == before) {
         thread.publish(published);
+        // Either a requester sees the region, or this sees the request.
+        fence(SeqCst);
         if thread.is_wanted() {
             watchdog::wake();
         }

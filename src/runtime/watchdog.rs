@@ -38,10 +38,11 @@ pub(super) fn start() -> io::Result<()> {
     spawn_without_signals("rl-watchdog", watch)
 }
 
-/// Has every thread looked at again soon. Async-signal-safe.
+/// Has every thread looked at again soon. Async-signal-safe. A reset may abandon it inside the C
+/// library, so it changes nothing that would keep the next call from posting.
 pub(super) fn wake() {
     HAS_NEWS.store(true, SeqCst);
-    if ASLEEP.swap(false, SeqCst) {
+    if ASLEEP.load(SeqCst) {
         // SAFETY: `start` has initialised the semaphore, or the thread could not be asleep.
         unsafe { libc::sem_post(bell()) };
     }

@@ -1,13 +1,7 @@
-# `@cancellable`, and `explain`.
+# What `@cancellable` stops, and that it changes no result.
 
 include("common.jl")
 include("../../bench/cancellable/kernels.jl")
-
-using InteractiveUtils: code_llvm
-using RustLowering: explain
-
-ir_of(f, types) = sprint(io -> code_llvm(io, f, types; debuginfo = :none))
-loops_of(f, types) = [found.status for found in explain(f, types).findings if found.kind === :loop]
 
 "Has a docstring."
 @cancellable function documented(n::T; start = UInt(1)) where {T <: Integer}
@@ -133,158 +127,121 @@ end
     end
 end
 
-@testset "handlers (trap 11)" begin
-    # Without a marker, inference would find that the body cannot throw.
-    @cancellable function guarded(n, log)
-        x, kind = UInt(1), 1
-        try
-            kind = "looping"
-            for _ in 1:n
-                x = scramble(x)
+@testset "a loop that ends in an inner loop" begin
+    v = rand(UInt, 2000)
+    for inner in (3, 500, 2000, :(length(v)))
+        f = @eval @cancellable function (v, rounds)
+            isempty(v) && return
+            while rounds > 0
+                rounds -= 1
+                for i in 1:$inner
+                    @inbounds v[i] = scramble(v[i])
+                end
             end
-            kind = 2.0
-        catch
-            push!(log, kind)
-            rethrow()
-        finally
-            for i in 1:100_000
-                log[end] = log[end]
+        end
+        @test stops(() -> invokelatest(f, v, FOREVER[]))
+    end
+end
+
+mutable struct Buffer
+    data::NTuple{256, UInt}
+    Buffer() = new()
+end
+
+@testset "a loop whose stores to the stack are vectorised" begin
+    @cancellable function masked(v, rounds)
+        buffer, total = Buffer(), UInt(0)
+        GC.@preserve buffer begin
+            cells = Ptr{UInt}(pointer_from_objref(buffer))
+            for round in 1:rounds
+                for i in 1:(length(v) % 256)
+                    x = @inbounds v[i] + round
+                    isodd(x) && unsafe_store!(cells, x, i)
+                end
+                total += unsafe_load(cells, round % 256 + 1)
             end
-            push!(log, :finally)
+        end
+        return total
+    end
+    v = rand(UInt, 200)
+    @test stops(() -> masked(v, FOREVER[]))
+end
+
+const BUMPS = Ref(0)
+
+@testset "a loop after a region that does not cover it" begin
+    live = CancellationToken(CancellationTokenSource())
+    @test stops() do
+        n = FOREVER[]
+        @cancel_check live
+        x = UInt(1)
+        @cancellable for _ in 1:n
+            x = scramble(x)
+        end
+        x
+    end
+    @cancellable function after_token(token, n)
+        @cancel_check token
+        x = UInt(1)
+        for _ in 1:n
+            x = scramble(x)
         end
         return x
     end
-    log = []
-    @test stops(() -> guarded(FOREVER[], log))
-    @test log == ["looping", :finally]
-
-    function counting(n, v)
-        count, last = 0, nothing
-        try
-            @cancellable for i in 1:n
-                v[1] = i
-                count += 1
-                last = isodd(i) ? i : Float64(i)
-            end
-        catch
-            return (count, v[1], Int(something(last, 0)))
-        end
-    end
-    seen = Ref{Any}()
-    stops(() -> (seen[] = counting(FOREVER[], [0]); @cancel_check))
-    @test allequal(seen[])
-
-    # No store is deferred past a poll.
-    @cancellable function paired!(a, b, n)
-        for _ in 1:n
-            a[] += 1
-            b[] = scramble(b[])
-        end
-    end
-    a, b = Ref(0), Ref(UInt(1))
-    @test stops(() -> paired!(a, b, FOREVER[]))
-    @test b[] == spin(a[])
-
-    # Cleanup that calls cancellable code is not cancelled again.
-    cleaned = Ref(UInt(0))
-    @test stops(
-        () -> try
-            documented(FOREVER[])
-        finally
-            cleaned[] = documented(10^6)
-        end,
-    )
-    @test cleaned[] == spin(10^6)
-end
-
-@testset "a request waits for a safe place (trap 12)" begin
-    done = Ref(0)
-    @cancellable function count!(n)
-        for _ in 1:n
-            done[] = done[] % 2^40 + 1
-        end
-        Base.donotdelete(documented(n))
-    end
-    count!(1)
-    places = (
-        f -> lock(f, ReentrantLock()),
-        f -> lock(f, Threads.SpinLock()),
-        disable_sigint,
-        f -> finalize(finalizer(_ -> f(), Ref(0))),
-    )
-    for place in places
-        done[] = 0
-        @test_throws CancellationRequest under(cancelled_source()) do
-            place(() -> count!(10^5))
-            count!(10^5)
-        end
-        @test done[] == 10^5
-    end
-end
-
-@cancellable count_up(n) = (
-    x = UInt(1);
-    for _ in 1:n
-        x = scramble(x)
-    end;
-    x
-)
-@generated in_compiler(x) = count_up(10^5)
-
-@testset "not inside the compiler" begin
-    @test under(() -> invokelatest(in_compiler, 1), cancelled_source()) == spin(10^5)
-end
-
-@testset "Base's structures stay whole" begin
-    table = Dict{Int, Int}()
-    for _ in 1:20
-        @test stops(0.002) do
-            @cancellable for i in length(table):FOREVER[]
-                table[i] = -i
+    @test stops(() -> after_token(live, FOREVER[]))
+    # `middle` may be compiled before `bump`, whose store then ends the region. The order varies.
+    for _ in 1:12
+        bump, middle = gensym(), gensym()
+        top = @eval begin
+            @noinline $bump(n) = (BUMPS[] += 1; n < 0 ? $middle(n + 1) : n)
+            @noinline $middle(n) = $bump(n) + 1
+            $middle(1)
+            @cancellable function (n)
+                @cancel_check
+                x = $middle(n) % UInt
+                for _ in 1:n
+                    x = scramble(x)
+                end
+                return x
             end
         end
+        invokelatest(top, 1)
+        @test stops(() -> invokelatest(top, FOREVER[]), 0.01)
     end
-    @test all(i -> table[i] == -i, 0:(length(table) - 1))
 end
 
-@noinline pure_helper(x) = scramble(x)
-
-function mixed(v, n)
-    @cancel_check
-    x = UInt(n)
-    for _ in 1:n
-        x = pure_helper(x)
-    end
-    for i in eachindex(v)
-        v[i] = x
-    end
-    @ccall usleep(0::Cuint)::Cint
-    println(devnull, Any[v][1])
-    return x
+module Library
+using RustLowering
+macro private(x)
+    return :(2 * $(esc(x)))
 end
-const MIXED_ENDS = @__LINE__() - 1
-
-@testset "explain" begin
-    found = explain(mixed, (Vector{UInt}, Int)).findings
-    at(offset, kind) = only(f for f in found if MIXED_ENDS + offset in f.lines && f.kind === kind)
-    @test all(f -> f.file == @__FILE__, found)
-    @test at(-8, :loop).status === :region
-    @test at(-8, :call).text == "call to pure_helper is covered by a region"
-    @test at(-5, :loop).text ==
-        "loop cannot be stopped: it has a side effect, a store on line $(MIXED_ENDS - 5), and no poll"
-    @test occursin(r"call to usleep .* foreign code", at(-3, :call).text)
-    @test occursin(
-        "$(basename(@__FILE__)):",
-        sprint(show, MIME"text/plain"(), explain(mixed, (Vector{UInt}, Int))),
-    )
-
-    @test loops_of(count_up, (Int,)) == [:region]
-    @cancellable nested!(m) = for j in axes(m, 2), i in 1:4
-        m[i, j] = scramble(m[i, j])
+macro twice_sum(n)
+    return quote
+        total = 0
+        @cancellable for i in 1:$(esc(n))
+            total += @private(i)
+        end
+        total
     end
-    @test loops_of(nested!, (Matrix{UInt},)) ⊆ [:polls, :short]
-    # The entry, and the outer loop.
-    @test count("call void @rl_attend", ir_of(nested!, (Matrix{UInt},))) == 2
-    @test_throws "concrete" explain(count_up, (Integer,))
-    @test_throws "no method" explain(count_up, (Int, Int))
+end
+end
+
+@testset "the code keeps its meaning" begin
+    twice_sum(n) = Library.@twice_sum n
+    @test twice_sum(3) == 12
+    @test_throws CancellationRequest under(() -> twice_sum(FOREVER[]), cancelled_source())
+    definition = :(@noinline Base.@propagate_inbounds function f(x, y = 1; z = 2)
+        @nospecialize x
+        return x
+    end)
+    annotations = map((definition, :(@cancellable $definition))) do code
+        home = Module()
+        Core.eval(home, :(using RustLowering))
+        map(invokelatest(methods, Core.eval(home, code))) do method
+            source = Base.uncompressed_ast(method)
+            (method.nargs, method.nospecialize, source.inlining, source.propagate_inbounds)
+        end |> sort
+    end
+    @test annotations[1] == annotations[2]
+    @test_throws "not a module" @macroexpand @cancellable module Inner end
 end

@@ -3,6 +3,8 @@
 using RustLowering
 using Test
 using Base.ScopedValues: with
+using InteractiveUtils: code_llvm
+using RustLowering: explain
 
 # Not a constant, so that nothing is evaluated at compile time.
 const FOREVER = Ref(typemax(Int))
@@ -59,3 +61,14 @@ end
         Libc.systemsleep(0.001)
     end
 end
+
+@cancellable function count_up(n)
+    x = UInt(1)
+    for _ in 1:n
+        x = scramble(x)
+    end
+    return x
+end
+
+ir_of(f, types) = sprint(io -> code_llvm(io, f, types; debuginfo = :none))
+loops_of(f, types) = [found.status for found in explain(f, types).findings if found.kind === :loop]

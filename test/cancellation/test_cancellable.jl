@@ -1,4 +1,6 @@
 script(name) = joinpath(@__DIR__, name)
 
-@test passes_in_child(`-t2,0 $(script("cancellable.jl"))`)
+@testset "$name" for name in ("cancellable.jl", "safe_places.jl", "explain.jl")
+    @test passes_in_child(`-t2,0 $(script(name))`)
+end
 @test passes_in_child(`-t2,0 $(script("autocancel.jl"))`; env = ["RUSTLOWERING_AUTOCANCEL" => "1"])

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::tag;
 use crate::abi::symbol;
 use crate::ir::julia::Intrinsic;
-use crate::ir::{Analyses, Attribute, Call, Change, Function, Inst, Opcode, Place};
+use crate::ir::{Analyses, Attribute, Call, Change, Function, Inst, Opcode, Place, Value};
 use crate::passes::{FunctionPass, Outcome};
 
 pub struct CheckRegions;
@@ -83,8 +83,19 @@ fn is_allowed(inst: Inst<'_>, held: Held, trusts_stores: bool) -> bool {
 }
 
 fn writes_local(write: Inst<'_>, pointer: u32) -> bool {
-    let base = write.operand(pointer).underlying_pointer().as_inst();
-    !write.is_volatile() && base.is_some_and(|base| base.opcode() == Opcode::Alloca)
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![write.operand(pointer)];
+    while let Some(base) = pending.pop().map(Value::underlying_pointer) {
+        match base.as_inst().map(Inst::opcode) {
+            _ if !seen.insert(base) => {}
+            Some(Opcode::Alloca) => {}
+            Some(Opcode::Phi) => pending.extend(base.operands()),
+            Some(Opcode::Select) => pending.extend(base.operands().skip(1)),
+            None if base.is_zero() || base.is_undefined() => {}
+            _ => return false,
+        }
+    }
+    !write.is_volatile()
 }
 
 fn is_allowed_call(call: Call<'_>, held: Held, is_tagged: bool) -> bool {
@@ -94,7 +105,9 @@ fn is_allowed_call(call: Call<'_>, held: Held, is_tagged: bool) -> bool {
         let is_hint =
             is_any_of(&["llvm.assume", "llvm.lifetime", "llvm.invariant", "llvm.prefetch"])
                 || is_any_of(&["llvm.experimental.noalias", "llvm.sideeffect", "llvm.pseudoprobe"]);
-        let is_local_copy = is_any_of(&["llvm.mem"]) && writes_local(call.inst(), 0);
+        let masked = ["llvm.masked.store", "llvm.masked.scatter", "llvm.masked.compressstore"];
+        let is_local_copy = (is_any_of(&["llvm.mem"]) && writes_local(call.inst(), 0))
+            || (is_any_of(&masked) && writes_local(call.inst(), 1));
         return !call.may_write_memory() || is_hint || is_local_copy || is_tagged;
     }
     match call.julia_intrinsic() {

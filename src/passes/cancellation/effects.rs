@@ -99,13 +99,22 @@ fn write_effect(inst: Inst<'_>) -> Effect<'_> {
 /// The address that a store, an atomic update or a memory intrinsic writes to.
 pub fn written_pointer(inst: Inst<'_>) -> Option<Value<'_>> {
     match inst.as_call() {
-        Some(call) => is_memory_intrinsic(call).then(|| call.operand(0)),
+        Some(call) => written_argument(call),
         None => inst.accessed_pointer().filter(|_| inst.opcode() != Opcode::Load),
     }
 }
 
-fn is_memory_intrinsic(call: Call<'_>) -> bool {
-    call.callee().is_some_and(|callee| callee.is_intrinsic() && callee.name_starts_with("llvm.mem"))
+/// The vectoriser makes masked intrinsics of conditional stores.
+fn written_argument(call: Call<'_>) -> Option<Value<'_>> {
+    const WRITERS: [(&str, u32); 4] = [
+        ("llvm.mem", 0),
+        ("llvm.masked.store.", 1),
+        ("llvm.masked.scatter.", 1),
+        ("llvm.masked.compressstore.", 1),
+    ];
+    let callee = call.callee().filter(|callee| callee.is_intrinsic())?;
+    let &(_, index) = WRITERS.iter().find(|(prefix, _)| callee.name_starts_with(prefix))?;
+    call.argument(index)
 }
 
 /// Whether a write may store or overwrite a reference. Only an alloca's type rules that out for a
@@ -114,9 +123,8 @@ pub fn may_write_reference(write: Inst<'_>) -> bool {
     match write.opcode() {
         Opcode::Store => write.operand(0).ty().has_gc_pointer(),
         Opcode::Call => {
-            let slot =
-                write.operand(0).underlying_pointer().as_inst().and_then(Inst::allocated_type);
-            slot.is_none_or(|contents| contents.has_gc_pointer())
+            let base = written_pointer(write).and_then(|to| to.underlying_pointer().as_inst());
+            base.and_then(Inst::allocated_type).is_none_or(|contents| contents.has_gc_pointer())
         }
         _ => write.ty().has_gc_pointer(),
     }
@@ -172,7 +180,7 @@ fn intrinsic_effect(call: Call<'_>) -> Effect<'_> {
     ];
     if !call.may_write_memory() {
         reference_if(call.may_read_memory() && call.ty().has_gc_pointer())
-    } else if is_memory_intrinsic(call) {
+    } else if written_argument(call).is_some() {
         write_effect(call.inst())
     } else if HINTS.iter().any(|hint| call.target().name_starts_with(hint)) {
         Effect::Nothing

@@ -20,7 +20,7 @@ pub struct Emitter<'ir> {
     pub pgcstack: Value<'ir>,
 }
 
-/// The address of the running thread's slot and the task's scope, which change only in a call.
+/// The address of the running thread's slot and the task's scope.
 #[derive(Clone, Copy)]
 pub struct Binding<'ir> {
     pub slot: Value<'ir>,

@@ -7,6 +7,7 @@ use super::layout::{Home, Layout};
 use super::loops::{is_plain_local_write, receives_signals};
 use super::markers::is_marked;
 use super::tag;
+use crate::abi::Site;
 use crate::analysis::cfg::Cfg;
 use crate::ir::{Attribute, Block, Function, Inst, Loop, Opcode, Place};
 
@@ -19,6 +20,8 @@ impl MayHold {
     pub const NOTHING: Self = Self(1);
     pub const REGION: Self = Self(2);
     pub const ZONE: Self = Self(4);
+    /// Goes with `REGION`: it may be that of a given token, and not of the task's scope.
+    const FOR_TOKEN: Self = Self(8);
 
     pub fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
@@ -51,9 +54,13 @@ impl Step<'_> {
     }
 
     /// Whether it is a zone's start, and no region or zone is sure to cover the loop already.
+    ///
+    /// A token's region does not see what `@cancellable` asks for. But autocancel leaves it alone.
     pub fn opens_zone(self) -> bool {
-        matches!(self.effect, Effect::Zone(_))
-            && ![MayHold::REGION, MayHold::ZONE].contains(&self.before)
+        let Effect::Zone(site) = self.effect else { return false };
+        let is_for_token = self.before == MayHold::REGION.or(MayHold::FOR_TOKEN);
+        let is_covered = [MayHold::REGION, MayHold::ZONE].contains(&self.before);
+        !(is_covered || (is_for_token && site == Site::Unseen))
     }
 }
 
@@ -175,10 +182,14 @@ impl<'ir> Flow<'ir> {
 
     fn after(&self, step: Step<'ir>) -> MayHold {
         match step.effect {
-            Effect::Point(_) if self.publishes => MayHold::REGION,
+            Effect::Point(None) if self.publishes => MayHold::REGION,
+            Effect::Point(Some(_)) if self.publishes => MayHold::REGION.or(MayHold::FOR_TOKEN),
             _ if step.opens_zone() => MayHold::ZONE,
             _ if step.clears => MayHold::NOTHING,
-            Effect::Call(Callee::Pending(_)) => step.before.or(MayHold::NOTHING),
+            // Either may come to a call that has turned out to be unsafe.
+            Effect::Call(Callee::Pending(_) | Callee::ResetSafe) => {
+                step.before.or(MayHold::NOTHING)
+            }
             _ => step.before,
         }
     }

@@ -101,15 +101,37 @@ fn decided_by(block: Block<'_>) -> Option<Option<Site>> {
     })
 }
 
-/// The place for a poll on the way round the loop through `latch`: before the last exit test if
-/// nothing follows that, so that the loop keeps its rotated form.
-pub fn poll_position<'ir>(the_loop: Loop<'_, 'ir>, latch: Block<'ir>) -> Inst<'ir> {
+/// Splits each back edge that starts inside an inner loop, so that a poll has a place on it.
+pub fn separate_latches<'ir>(function: Function<'ir>, analyses: &Analyses<'ir>) {
+    for the_loop in analyses.loops(function).all() {
+        let latches = the_loop.latches();
+        let holds_latch = |child: &Loop<'_, 'ir>| latches.iter().any(|&at| child.contains(at));
+        for child in the_loop.children().into_iter().filter(holds_latch) {
+            analyses.dedicate_exits(child);
+        }
+    }
+}
+
+/// A place for a poll on each way round the loop. None is in an inner loop, which may be someone
+/// else's. Call [`separate_latches`] first.
+pub fn poll_positions<'ir>(the_loop: Loop<'_, 'ir>) -> Vec<Inst<'ir>> {
+    let latches = the_loop.latches().into_iter().filter(|&latch| is_own_block(the_loop, latch));
+    latches.map(|latch| poll_position(the_loop, latch)).collect()
+}
+
+/// Whether a block of the loop is in none of its inner loops.
+pub fn is_own_block<'ir>(the_loop: Loop<'_, 'ir>, block: Block<'ir>) -> bool {
+    !the_loop.children().iter().any(|child| child.contains(block))
+}
+
+/// It is before the last exit test if nothing follows that, so that the loop keeps its rotated form.
+fn poll_position<'ir>(the_loop: Loop<'_, 'ir>, latch: Block<'ir>) -> Inst<'ir> {
     let mut block = latch;
     while block != the_loop.header()
         && !block.terminator().is_conditional_branch()
         && block.insts().all(leaves_no_trace)
         && let [only] = block.predecessors().collect::<Vec<_>>()[..]
-        && !the_loop.children().iter().any(|child| child.contains(only))
+        && is_own_block(the_loop, only)
     {
         block = only;
     }

@@ -3,20 +3,19 @@
 //! The whole function is analysed first. Edits then refer to instructions and not to blocks, which
 //! they split.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::effects::{
-    Callee, Effect, effect_of, is_real_call, may_write_reference, written_pointer,
-};
+use super::bindings::Bindings;
+use super::effects::{Callee, Effect, effect_of, may_write_reference, written_pointer};
 use super::emit::{Binding, Emitter};
 use super::flow::{Flow, Step, inherits_region};
 use super::layout::{Home, Layout};
-use super::loops::{Leave, is_short};
+use super::loops::{Leave, is_short, separate_latches};
 use super::markers::{Marker, is_marked};
 use super::parking::Parking;
 use super::points::{Points, lower_to_poll};
 use super::stores::written_allocation;
-use super::{checker, report, strip_mine, tag};
+use super::{checker, report, strip_mine, strips, tag};
 use crate::ir::julia::{Intrinsic, address_space};
 use crate::ir::{Analyses, Builder, Change, Function, Inst, Loop};
 use crate::passes::{FunctionPass, Outcome, Pass, Refusal, Setup};
@@ -44,10 +43,10 @@ impl FunctionPass for Cancellation {
         if self.layout.home != Home::ThreadSlot && is_marked(function) {
             return Err("its markers need RustLowering's runtime, and not task-field".to_owned());
         }
-        let (flow, parking, hoisted) = if has_markers {
+        let (flow, parking, bindings) = if has_markers {
             self.plan(function, analyses)
         } else {
-            (Flow::of(function, &self.layout), Parking::default(), FxHashMap::default())
+            (Flow::of(function, &self.layout), Parking::default(), Bindings::default())
         };
         report::describe(function, &flow, analyses);
         let mut change = if has_markers { Change::ControlFlow } else { mark_sites(&flow) };
@@ -55,7 +54,7 @@ impl FunctionPass for Cancellation {
             if is_marked(function) || !parking.is_empty() {
                 zero_unfinished_objects(function);
             }
-            self.rewrite(function, &flow, parking, &hoisted);
+            self.rewrite(function, &flow, parking, bindings);
             change = Change::ControlFlow;
         }
         if self.verifying {
@@ -71,15 +70,13 @@ fn has_markers(function: Function<'_>) -> bool {
         || (point.is_some() && function.insts().any(|inst| Marker::of(inst).is_some()))
 }
 
-/// For an instruction in a loop without calls, the place before the outermost such loop.
-type Hoisted<'ir> = FxHashMap<Inst<'ir>, Inst<'ir>>;
-
 impl Cancellation {
     fn plan<'ir>(
         &self,
         function: Function<'ir>,
         analyses: &Analyses<'ir>,
-    ) -> (Flow<'ir>, Parking<'ir>, Hoisted<'ir>) {
+    ) -> (Flow<'ir>, Parking<'ir>, Bindings<'ir>) {
+        separate_latches(function, analyses);
         let loops = analyses.loops(function).all();
         for &the_loop in &loops {
             analyses.ensure_preheader(the_loop);
@@ -92,20 +89,13 @@ impl Cancellation {
         flow.clear_before_loops(&loops);
         mark_sites(&flow);
         if self.layout.home != Home::ThreadSlot {
-            return (flow, Parking::default(), Hoisted::default());
+            return (flow, Parking::default(), Bindings::default());
         }
         let parks = flow.has_points && flow.publishes;
         let parking =
             if parks { Parking::plan(function, &flow, analyses) } else { Parking::default() };
-        let mut hoisted = Hoisted::default();
-        for the_loop in loops.into_iter().filter(|the_loop| !the_loop.insts().any(is_real_call)) {
-            if let Some(preheader) = the_loop.preheader() {
-                for step in flow.steps_in(the_loop) {
-                    hoisted.entry(step.inst).or_insert(preheader.terminator());
-                }
-            }
-        }
-        (flow, parking, hoisted)
+        let bindings = Bindings::plan(function, &flow, analyses);
+        (flow, parking, bindings)
     }
 
     fn rewrite<'ir>(
@@ -113,15 +103,15 @@ impl Cancellation {
         function: Function<'ir>,
         flow: &Flow<'ir>,
         parking: Parking<'ir>,
-        hoisted: &Hoisted<'ir>,
+        mut bindings: Bindings<'ir>,
     ) {
         let emit = Emitter::new(function, self.layout);
         // LateLowerGC stores a root again unless the safepoint before has it on every path.
         let nests = flow
             .steps()
             .filter(|step| step.opens_zone())
-            .filter_map(|zone| hoisted.get(&zone.inst));
-        for &before_nest in nests.collect::<FxHashSet<_>>() {
+            .filter_map(|zone| bindings.entry_of_quiet_nest(zone.inst));
+        for before_nest in nests.collect::<FxHashSet<_>>() {
             if !flow.may_be_open_at_end_of(before_nest.block()) {
                 emit.root_live_values(&Builder::before(before_nest), emit.pgcstack);
             }
@@ -130,20 +120,10 @@ impl Cancellation {
         if let Some(points) = &points {
             parking.emit(&emit, points.buffer);
         }
-        let mut bindings = FxHashMap::<Inst<'ir>, Binding<'ir>>::default();
-        let mut binding_at = |inst: Inst<'ir>| {
-            let place = hoisted.get(&inst).copied().unwrap_or(inst);
-            *bindings.entry(place).or_insert_with(|| emit.binding(&Builder::before(place)))
-        };
         for step in flow.steps() {
             let (inst, at) = (step.inst, Builder::before(step.inst));
             if step.clears {
-                let slot = if hoisted.contains_key(&inst) {
-                    binding_at(inst).slot
-                } else {
-                    emit.slot(&at)
-                };
-                emit.clear(&at, slot);
+                emit.clear(&at, bindings.slot_before(inst, &emit));
             }
             match step.effect {
                 Effect::Point(token) => match &mut points {
@@ -151,11 +131,11 @@ impl Cancellation {
                     None => lower_to_poll(&emit, inst, token),
                 },
                 Effect::Poll(site) => {
-                    let Binding { slot, scope } = binding_at(inst);
+                    let Binding { slot, scope } = bindings.before(inst, &emit);
                     emit.poll(inst, slot, scope, site);
                 }
                 Effect::Zone(site) if step.opens_zone() => {
-                    emit.open_zone(inst, binding_at(inst), site)
+                    emit.open_zone(inst, bindings.before(inst, &emit), site)
                 }
                 Effect::Gap if step.is_in_region() => emit.leave_gap(inst),
                 Effect::Call(Callee::Pending(index)) if step.is_in_region() => {
@@ -164,6 +144,7 @@ impl Cancellation {
                 _ => {}
             }
         }
+        bindings.finish();
         order_roots_after_initialisation(flow);
         remove_markers(function);
     }
@@ -209,7 +190,7 @@ fn poll_uncovered_loops<'ir>(
     for &the_loop in loops {
         if !flow.round(the_loop).may_be_open()
             && let Some(site) = leave.for_loop(the_loop)
-            && !(polls(the_loop) || strip_mine::is_strip(the_loop) || is_short(the_loop, analyses))
+            && !(polls(the_loop) || strips::is_bounded(the_loop) || is_short(the_loop, analyses))
         {
             strip_mine::add_polls(the_loop, site);
             found = true;

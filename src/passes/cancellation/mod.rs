@@ -28,6 +28,7 @@
 
 mod autocancel;
 mod back_edges;
+mod bindings;
 mod checker;
 mod effects;
 mod emit;
@@ -43,6 +44,7 @@ pub mod report;
 mod reset_safety;
 mod stores;
 mod strip_mine;
+mod strips;
 mod verdicts;
 
 pub use autocancel::{Autocancel, exempt_from_autocancel};
@@ -75,4 +77,6 @@ mod tag {
     pub const SLOT: &str = "rustlowering.slot";
     /// On the poll between the strips of a loop.
     pub const STRIP: &str = "rustlowering.strip";
+    /// On a loop: it runs no more iterations than a strip has.
+    pub const BOUNDED: &std::ffi::CStr = c"rustlowering.bounded";
 }

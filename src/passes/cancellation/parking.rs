@@ -11,7 +11,7 @@ use std::mem::offset_of;
 use super::effects::{Callee, Effect};
 use super::emit::Emitter;
 use super::flow::{Flow, MayHold, Step};
-use super::loops::{is_short, poll_position};
+use super::loops::{is_short, poll_positions};
 use crate::abi::{Region, Slot, Verdict, symbol};
 use crate::ir::julia::Intrinsic;
 use crate::ir::{Analyses, Block, Builder, Function, Inst, IntPredicate, Loop, Opcode, Value};
@@ -44,8 +44,7 @@ impl<'ir> Parking<'ir> {
                     spanned.extend(the_loop.blocks());
                     continue;
                 } else if !always_allocates(the_loop, analyses) {
-                    let latches = the_loop.latches().into_iter();
-                    plan.polls.extend(latches.map(|latch| poll_position(the_loop, latch)));
+                    plan.polls.extend(poll_positions(the_loop));
                 }
             }
             pending.extend(the_loop.children());

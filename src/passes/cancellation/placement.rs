@@ -10,7 +10,7 @@
 use rustc_hash::FxHashMap;
 
 use super::effects::is_real_call;
-use super::loops::{has_calls, is_pure, is_short, poll_position};
+use super::loops::{has_calls, is_pure, is_short, poll_positions, separate_latches};
 use super::markers::{Added, Kind, is_marked};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::handlers::may_return_twice;
@@ -26,6 +26,7 @@ impl FunctionPass for PlaceMarkers {
         if !is_marked(function) {
             return Ok(Change::Nothing);
         }
+        separate_latches(function, analyses);
         let loops = analyses.loops(function);
         let mut owned = Owned::default();
         let mut outside = Vec::new();
@@ -110,8 +111,8 @@ fn mark_latches<'ir>(the_loop: Loop<'_, 'ir>, markers: &[Added<'ir>], analyses: 
             marker.copy_before(marker.inst, Kind::Pinned);
         }
     } else if !is_short(the_loop, analyses) {
-        for latch in the_loop.latches() {
-            model.copy_before(poll_position(the_loop, latch), Kind::Loop);
+        for position in poll_positions(the_loop) {
+            model.copy_before(position, Kind::Loop);
         }
     }
     markers.iter().for_each(|marker| marker.inst.erase());

@@ -12,7 +12,7 @@ use super::effects::{Effect, is_into_runtime, is_real_call};
 use super::flow::{Flow, MayHold, Step, inherits_region};
 use super::loops::{is_pure, is_short};
 use super::markers::is_expansion;
-use super::strip_mine::is_strip;
+use super::strips::{is_bounded, is_strip};
 use crate::ir::{Analyses, Function, Inst, Loop, SourceFrame};
 
 const FIELD: &str = "\x1f";
@@ -93,7 +93,7 @@ pub(super) fn describe<'ir>(function: Function<'ir>, flow: &Flow<'ir>, analyses:
     };
     Place { origin: String::new(), file: String::new(), lines: (0, 0) }
         .add("function", nature, "", 0);
-    for the_loop in analyses.loops(function).all().into_iter().filter(|&each| !is_strip(each)) {
+    for the_loop in analyses.loops(function).all().into_iter().filter(|&each| !is_bounded(each)) {
         let (status, detail) = status_of(the_loop, flow, inherits, analyses);
         let depth = std::iter::successors(Some(the_loop), |inner| inner.parent()).count();
         if let Some(place) = Place::of(the_loop.insts()) {
@@ -169,11 +169,9 @@ fn status_of_call(step: Step<'_>, inherits: bool) -> Option<&'static str> {
 /// The name of a Julia callee without its prefix and its number, or of a C function.
 fn callee_name(inst: Inst<'_>) -> String {
     let Some(target) = inst.as_call().map(|call| call.target()) else { return String::new() };
-    // A `ccall` goes through a pointer that is loaded from `jlplt_name_N_got`.
-    let loaded_from = target.as_inst().and_then(Inst::accessed_pointer);
-    let name = loaded_from.unwrap_or(target).name();
-    let bare = ["j_", "julia_", "jlplt_"].iter().find_map(|prefix| name.strip_prefix(prefix));
-    let bare = bare.map(|bare| loaded_from.and(bare.rsplit_once("_got")).map_or(bare, |cut| cut.0));
-    let numbered = bare.and_then(|bare| bare.rsplit_once('_'));
-    numbered.map_or(name.as_str(), |(stem, _)| stem).to_owned()
+    // A `ccall` goes through `jlplt_name_N_got`, which is a stub or holds the address.
+    let name = target.as_inst().and_then(Inst::accessed_pointer).unwrap_or(target).name();
+    let stub = name.strip_prefix("jlplt_").and_then(|rest| Some(rest.rsplit_once("_got")?.0));
+    let bare = stub.or_else(|| ["j_", "julia_"].iter().find_map(|start| name.strip_prefix(start)));
+    bare.and_then(|bare| bare.rsplit_once('_')).map_or(name.as_str(), |(stem, _)| stem).to_owned()
 }

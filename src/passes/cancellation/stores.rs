@@ -17,12 +17,15 @@ use crate::ir::{Attribute, Block, Call, Function, Inst, Opcode, Place, Value};
 
 /// Whether a write is to a slot of the running frame, and not one that a `catch` block reads.
 pub fn writes_own_frame(write: Inst<'_>) -> bool {
-    !write.is_volatile()
-        && written_pointer(write).is_some_and(|to| is_alloca(to.underlying_pointer()))
+    !write.is_volatile() && written_objects(write, as_alloca).is_some()
+}
+
+fn as_alloca(value: Value<'_>) -> Option<Inst<'_>> {
+    value.as_inst().filter(|inst| inst.opcode() == Opcode::Alloca)
 }
 
 fn is_alloca(value: Value<'_>) -> bool {
-    value.as_inst().is_some_and(|inst| inst.opcode() == Opcode::Alloca)
+    as_alloca(value).is_some()
 }
 
 fn as_allocation(value: Value<'_>) -> Option<Inst<'_>> {
@@ -35,21 +38,28 @@ pub fn written_allocation(write: Inst<'_>) -> Option<Inst<'_>> {
     as_allocation(written_pointer(write)?.underlying_pointer())
 }
 
-/// The allocations that a write may go into, if it can go nowhere else.
 fn written_allocations(write: Inst<'_>) -> Option<Vec<Inst<'_>>> {
+    written_objects(write, as_allocation)
+}
+
+/// The objects that a write may go into, if `as_object` knows them all.
+fn written_objects<'ir>(
+    write: Inst<'ir>,
+    as_object: fn(Value<'ir>) -> Option<Inst<'ir>>,
+) -> Option<Vec<Inst<'ir>>> {
     const MOST_VALUES: usize = 64;
     let mut reached = vec![written_pointer(write)?.underlying_pointer()];
-    let mut allocations = Vec::new();
+    let mut objects = Vec::new();
     for next in 0..MOST_VALUES {
         let Some(&value) = reached.get(next) else {
-            return Some(allocations).filter(|all| !all.is_empty());
+            return Some(objects).filter(|all| !all.is_empty());
         };
         let skipped = match value.as_inst().map(Inst::opcode) {
             Some(Opcode::Phi) => 0,
             Some(Opcode::Select) => 1,
             None if value.is_zero() || value.is_undefined() => continue,
             _ => {
-                allocations.push(as_allocation(value)?);
+                objects.push(as_object(value)?);
                 continue;
             }
         };
