@@ -178,4 +178,15 @@ impl NodeOperand<'_> {
     pub fn as_uint(self) -> Option<u64> {
         self.0?.as_uint()
     }
+
+    /// Whether this is the string `text`.
+    pub fn is_text(self, text: &str) -> bool {
+        let Some(value) = self.0 else { return false };
+        let mut length = 0;
+        let start = llvm!(LLVMGetMDString(value.0, &mut length));
+        // SAFETY: unless it is null, LLVM's context owns `length` bytes at `start`.
+        !start.is_null()
+            && unsafe { std::slice::from_raw_parts(start.cast::<u8>(), length as usize) }
+                == text.as_bytes()
+    }
 }

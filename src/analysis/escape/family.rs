@@ -7,9 +7,10 @@
 use rustc_hash::FxHashSet;
 
 use super::loans::Loan;
+use super::references::may_read_as_integer;
 use super::{Access, access, uses_of};
 use crate::ir::julia::{Intrinsic, address_space};
-use crate::ir::{Attribute, Call, Inst, Opcode, Place, Value};
+use crate::ir::{Attribute, Call, Inst, Place, Value};
 
 /// How far a family reaches.
 #[derive(Clone, Copy)]
@@ -71,8 +72,13 @@ impl<'ir> Family<'ir> {
             Access::Merges if reach.cuts.contains(&user) => self.crossings.push((user, index)),
             Access::Derives | Access::Exposes | Access::Merges => self.admit(user.value()),
             Access::Loads if may_hold && user.ty().has_pointer() => self.admit(user.value()),
-            Access::Loads if has_fields && is_only_copied(user) => self.captures.push(user),
+            Access::Loads if has_fields && may_read_as_integer(user, user.value()) => {
+                self.captures.push(user)
+            }
             Access::Exchanges(value) if may_hold && value.ty().has_pointer() => {
+                self.captures.push(user);
+            }
+            Access::Exchanges(value) if has_fields && may_read_as_integer(user, value) => {
                 self.captures.push(user);
             }
             Access::CopiesOut if has_fields => self.captures.push(user),
@@ -107,10 +113,4 @@ fn local_object(address: Value<'_>) -> Option<Call<'_>> {
 fn only_reads(call: Call<'_>, index: u32) -> bool {
     let promises = |name| call.promises(Place::Parameter(index), Attribute::Builtin(name));
     promises("nocapture") && promises("readonly")
-}
-
-/// LLVM turns a short `memcpy` into a load and a store of an integer, which may be a reference.
-fn is_only_copied(load: Inst<'_>) -> bool {
-    let moves = |user: Inst| matches!(user.opcode(), Opcode::Store | Opcode::Phi | Opcode::Select);
-    load.ty().scalar().int_width().is_some_and(|bits| bits >= 64) && load.users().all(moves)
 }

@@ -2,13 +2,15 @@
 //!
 //! [`access`] says what one use does. Anything that it does not recognise captures the pointer.
 //! [`family`] follows all the uses within a function, and [`loans`] follows them across calls.
+//! [`references`] tells which reads and writes of an object may move a reference.
 
 pub mod family;
 pub mod loans;
+pub mod references;
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::julia::Intrinsic;
+use crate::ir::julia::{Intrinsic, address_space};
 use crate::ir::{Block, Call, Inst, Opcode, Use, Value};
 
 /// What one use does with a pointer to, or into, an object.
@@ -43,6 +45,9 @@ pub enum Access<'ir> {
 }
 
 /// Classifies a use by an instruction.
+///
+/// A cancellation point is an ordinary call. It must capture its token, since the runtime knows a
+/// token that it has checked by its address, until the next collection.
 pub fn access<'ir>(user: Inst<'ir>, index: u32) -> Access<'ir> {
     match user.opcode() {
         Opcode::GetElementPtr if index == 0 && user.ty().is_pointer() => Access::Derives,
@@ -90,13 +95,32 @@ fn by_call(call: Call<'_>, index: u32) -> Access<'_> {
     if is(&["llvm.memcpy.", "llvm.memmove."]) && index < 2 {
         if index == 0 { Access::CopiesIn } else { Access::CopiesOut }
     } else if (is(&["llvm.memset."]) && index == 0)
-        || is(&["llvm.lifetime.", "llvm.prefetch.", "rustlowering."])
+        || is(&["llvm.lifetime.", "llvm.prefetch."])
         || callee.is_named("memcmp")
     {
         Access::Inspects
     } else {
         Access::Passed(call)
     }
+}
+
+/// What is done with `object` through offsets, casts, phis and selects, apart from its elements.
+pub fn accesses_to(object: Value<'_>) -> Vec<(Inst<'_>, Access<'_>)> {
+    let mut found = Vec::new();
+    let mut seen = FxHashSet::from_iter([object]);
+    let mut pending = vec![object];
+    while let Some(pointer) = pending.pop() {
+        for (user, index) in uses_of(pointer) {
+            match access(user, index) {
+                Access::Derives if user.ty().address_space() == Some(address_space::LOADED) => {}
+                Access::Derives | Access::Merges => {
+                    pending.extend(seen.insert(user.value()).then_some(user.value()));
+                }
+                other => found.push((user, other)),
+            }
+        }
+    }
+    found
 }
 
 /// The uses of `value`, each as its instruction and operand index. Only constants have other users.

@@ -15,10 +15,10 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashSet;
 
 use super::{Site, remark};
+use crate::analysis::escape::references::{has_barrier, may_write};
 use crate::analysis::escape::{Access, access, uses_of};
 use crate::analysis::handlers::{Extent, may_return_twice};
 use crate::analysis::loop_facts::{Validity, is_always_reached, validity};
-use crate::ir::julia::Intrinsic;
 use crate::ir::{Builder, Call, Inst, Remark, Value};
 
 /// The collector aligns each object to at least this.
@@ -103,7 +103,7 @@ fn check_uses<'ir>(
                     }
                     "it may outlive its iteration"
                 }
-                Access::Stores(value) | Access::Exchanges(value) if value.ty().has_gc_pointer() => {
+                Access::Stores(value) | Access::Exchanges(value) if may_write(user, value) => {
                     if !reentry.may_follow(user) && (value.is_zero() || has_barrier(user, value)) {
                         continue;
                     }
@@ -122,12 +122,4 @@ fn check_uses<'ir>(
         }
     }
     Ok(())
-}
-
-/// Whether a barrier for `child` directly follows `store`.
-fn has_barrier<'ir>(store: Inst<'ir>, child: Value<'ir>) -> bool {
-    store.next().and_then(Inst::as_call).is_some_and(|call| {
-        call.julia_intrinsic() == Some(Intrinsic::WriteBarrier)
-            && call.arguments().skip(1).any(|operand| operand == child)
-    })
 }

@@ -166,3 +166,50 @@ fits:
 exit:
   ret void
 }
+
+; This is what LLVM makes of a `memcpy` of one word, which may be a reference.
+; CHECK-LABEL: @word_is_copied_into_it(
+; CHECK: loop:
+; CHECK-NEXT: %object = call
+define void @word_is_copied_into_it(ptr %task, ptr %source) {
+top:
+  br label %loop
+loop:
+  %object = call ptr addrspace(10) @julia.gc_alloc_obj(ptr %task, i64 8, ptr addrspace(10) @type)
+  %word = load i64, ptr %source
+  store i64 %word, ptr addrspace(10) %object
+  br label %loop
+}
+
+; CHECK-LABEL: @number_is_stored_into_it(
+; CHECK: %object = call
+; CHECK: loop:
+define void @number_is_stored_into_it(ptr %task, ptr %source) {
+top:
+  br label %loop
+loop:
+  %object = call ptr addrspace(10) @julia.gc_alloc_obj(ptr %task, i64 8, ptr addrspace(10) @type)
+  %number = load i64, ptr %source
+  store i64 %number, ptr addrspace(10) %object
+  %again = icmp sgt i64 %number, 0
+  br i1 %again, label %loop, label %exit
+exit:
+  ret void
+}
+
+; CHECK-LABEL: @word_is_stored_into_a_mutable_object(
+; CHECK: %object = call
+; CHECK: loop:
+define void @word_is_stored_into_a_mutable_object(ptr %task, ptr %source) {
+top:
+  br label %loop
+loop:
+  %object = call ptr addrspace(10) @julia.gc_alloc_obj(ptr %task, i64 8, ptr addrspace(10) @type)
+  %word = load i64, ptr %source
+  store i64 %word, ptr addrspace(10) %object, !tbaa !2
+  br label %loop
+}
+
+!0 = !{!"jtbaa"}
+!1 = !{!"jtbaa_mutab", !0, i64 0}
+!2 = !{!1, !1, i64 0}
