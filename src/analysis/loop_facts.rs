@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::escape::{Access, accesses_to};
 use crate::ir::julia::Intrinsic;
 use crate::ir::{Attribute, Block, Call, Dominators, Function, Inst, Loop, Opcode, Place, Value};
 
@@ -35,7 +36,7 @@ pub fn loop_may_collect<'ir>(the_loop: Loop<'_, 'ir>, except: Option<Call<'ir>>)
 }
 
 /// Whether cancellation may put safepoints into the function's loops, later in the pipeline.
-fn may_get_polls(function: Function<'_>) -> bool {
+pub fn may_get_polls(function: Function<'_>) -> bool {
     function.has_attribute(Place::Function, Attribute::Quoted("rustlowering.cancellation"))
         || function.calls().filter_map(Call::callee).any(|callee| {
             callee.is_named(Intrinsic::CancellationPoint.name())
@@ -120,16 +121,38 @@ fn is_nonnull_parameter(parameter: Value<'_>) -> bool {
     })
 }
 
-/// LLVM may lift a load above the test that tells which of several objects it reads from. When it
-/// does, it drops the metadata that promises dereferenceable bytes.
+/// LLVM may lift a load above the test that makes it valid. When it does, it drops the metadata that
+/// promises dereferenceable bytes.
 fn may_be_mistyped(load: Inst<'_>) -> bool {
-    reads_a_merged_object(load)
-        && !load.has_metadata("dereferenceable")
+    !load.has_metadata("dereferenceable")
         && !load.has_metadata("dereferenceable_or_null")
+        && may_rely_on_a_test(load)
 }
 
-/// Whether a load's object comes from a phi or a select, and so may have one of several types.
-pub fn reads_a_merged_object(load: Inst<'_>) -> bool {
-    let object = load.operand(0).underlying_pointer().as_inst();
-    object.is_some_and(|inst| matches!(inst.opcode(), Opcode::Phi | Opcode::Select))
+/// Whether a load's type and metadata may hold only behind some test of its object.
+///
+/// A phi or a select may give objects of several types. LLVM may put one of them in its place and
+/// still not know that the test always fails. And the fields of an inline struct are null while it
+/// is undefined, which Julia tests on only one of them.
+pub fn may_rely_on_a_test<'ir>(load: Inst<'ir>) -> bool {
+    let object = load.operand(0).underlying_pointer();
+    let is_merged =
+        object.as_inst().is_some_and(|inst| matches!(inst.opcode(), Opcode::Phi | Opcode::Select));
+    let tests = |(user, access): (Inst<'ir>, Access<'ir>)| match access {
+        Access::Loads => {
+            user != load
+                && user.ty().has_gc_pointer()
+                && accesses_to(user.value()).into_iter().any(|(test, _)| is_null_test(test))
+        }
+        // A `typeof`, a `===`, or a callee's `isa`.
+        Access::Inspects | Access::Passed(_) | Access::Captured => {
+            user.is_used() && !is_null_test(user)
+        }
+        _ => false,
+    };
+    is_merged || (!object.is_constant() && accesses_to(object).into_iter().any(tests))
+}
+
+fn is_null_test(inst: Inst<'_>) -> bool {
+    inst.opcode() == Opcode::ICmp && inst.operands().any(Value::is_zero)
 }

@@ -10,12 +10,14 @@
 //! iteration, and has one way out apart from errors.
 //!
 //! LLVM's LICM moves no load above a release store, which each store of a reference is. That
-//! ordering allows it, so the loads that find the parent are hoisted here.
+//! ordering allows it, so the loads that find the parent are hoisted here. One load's metadata shows
+//! the next to be safe, so a load stays if a test in the loop may be what makes its metadata true.
 
 use super::licm::invariant;
 use super::{FunctionPass, Outcome};
 use crate::analysis::loop_facts::{
-    QUEUE_ROOT, Validity, is_on_every_round, loop_may_collect, reads_a_merged_object, validity,
+    QUEUE_ROOT, Validity, is_always_reached, is_on_every_round, loop_may_collect,
+    may_rely_on_a_test, validity,
 };
 use crate::ir::julia::{Intrinsic, address_space};
 use crate::ir::{
@@ -62,10 +64,11 @@ fn remove_barriers<'ir>(
         return Vec::new();
     }
     let writes: Vec<Inst> = the_loop.insts().filter(|inst| inst.may_write_memory()).collect();
+    let dominators = analyses.dominators(preheader.function());
     let is_stable = |load: Inst<'ir>| {
         writes.len() <= MAX_WRITES
-            && !reads_a_merged_object(load)
             && !writes.iter().any(|&write| interferes(write, load, analyses))
+            && (!may_rely_on_a_test(load) || is_always_reached(load.block(), the_loop, dominators))
     };
     let plan_for = |value: Value<'ir>| invariant::plan(the_loop, [value].into_iter(), is_stable);
     let mut parents = Vec::new();

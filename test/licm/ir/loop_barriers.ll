@@ -2,6 +2,8 @@
 
 declare void @julia.write_barrier(ptr addrspace(10), ...) memory(inaccessiblemem: readwrite)
 declare ptr addrspace(13) @julia.gc_loaded(ptr addrspace(10), ptr) speculatable memory(none)
+declare ptr addrspace(10) @julia.typeof(ptr addrspace(10)) memory(none)
+declare i1 @is_fit(ptr addrspace(10))
 declare void @work()
 
 ; CHECK-LABEL: @parent_is_loaded(
@@ -94,8 +96,92 @@ exit:
   ret void
 }
 
+; CHECK-LABEL: @behind_an_unrelated_test(
+; CHECK: %parent = load
+; CHECK: loop:
+; CHECK-NOT: @julia.write_barrier
+define void @behind_an_unrelated_test(ptr addrspace(10) align 8 dereferenceable(16) %owner, ptr addrspace(10) %child, i1 %other) {
+top:
+  %passes = xor i1 %other, true
+  br label %loop
+loop:
+  br i1 %passes, label %store, label %exit
+store:
+  %inner = load ptr addrspace(10), ptr addrspace(10) %owner, !nonnull !5, !dereferenceable !6, !align !6
+  %parent = load ptr addrspace(10), ptr addrspace(10) %inner, !nonnull !5, !dereferenceable !6, !align !6
+  call void (ptr addrspace(10), ...) @julia.write_barrier(ptr addrspace(10) %parent, ptr addrspace(10) %child)
+  br label %loop
+exit:
+  ret void
+}
+
+; CHECK-LABEL: @behind_a_test_of_the_type(
+; CHECK: store:
+; CHECK-NEXT: %inner = load
+; CHECK-NEXT: %parent = load
+; CHECK-NEXT: @julia.write_barrier
+define void @behind_a_test_of_the_type(ptr addrspace(10) align 8 dereferenceable(16) %owner, ptr addrspace(10) %child, i1 %other) {
+top:
+  %type = call ptr addrspace(10) @julia.typeof(ptr addrspace(10) %owner)
+  %passes = icmp eq ptr addrspace(10) %type, %child
+  br label %loop
+loop:
+  br i1 %passes, label %store, label %exit
+store:
+  %inner = load ptr addrspace(10), ptr addrspace(10) %owner, !nonnull !5, !dereferenceable !6, !align !6
+  %parent = load ptr addrspace(10), ptr addrspace(10) %inner, !nonnull !5, !dereferenceable !6, !align !6
+  call void (ptr addrspace(10), ...) @julia.write_barrier(ptr addrspace(10) %parent, ptr addrspace(10) %child)
+  br label %loop
+exit:
+  ret void
+}
+
+; CHECK-LABEL: @behind_a_test_in_a_callee(
+; CHECK: store:
+; CHECK-NEXT: %inner = load
+; CHECK-NEXT: %parent = load
+; CHECK-NEXT: @julia.write_barrier
+define void @behind_a_test_in_a_callee(ptr addrspace(10) align 8 dereferenceable(16) %owner, ptr addrspace(10) %child, i1 %other) {
+top:
+  %passes = call i1 @is_fit(ptr addrspace(10) %owner)
+  br label %loop
+loop:
+  br i1 %passes, label %store, label %exit
+store:
+  %inner = load ptr addrspace(10), ptr addrspace(10) %owner, !nonnull !5, !dereferenceable !6, !align !6
+  %parent = load ptr addrspace(10), ptr addrspace(10) %inner, !nonnull !5, !dereferenceable !6, !align !6
+  call void (ptr addrspace(10), ...) @julia.write_barrier(ptr addrspace(10) %parent, ptr addrspace(10) %child)
+  br label %loop
+exit:
+  ret void
+}
+
+; CHECK-LABEL: @behind_a_test_that_its_field_is_defined(
+; CHECK: store:
+; CHECK-NEXT: %inner = load
+; CHECK-NEXT: %parent = load
+; CHECK-NEXT: @julia.write_barrier
+define void @behind_a_test_that_its_field_is_defined(ptr addrspace(10) align 8 dereferenceable(16) %owner, ptr addrspace(10) %child, i1 %other) {
+top:
+  %field = getelementptr i8, ptr addrspace(10) %owner, i64 8
+  %sibling = load ptr addrspace(10), ptr addrspace(10) %field
+  %passes = icmp ne ptr addrspace(10) %sibling, null
+  br label %loop
+loop:
+  br i1 %passes, label %store, label %exit
+store:
+  %inner = load ptr addrspace(10), ptr addrspace(10) %owner, !nonnull !5, !dereferenceable !6, !align !6
+  %parent = load ptr addrspace(10), ptr addrspace(10) %inner, !nonnull !5, !dereferenceable !6, !align !6
+  call void (ptr addrspace(10), ...) @julia.write_barrier(ptr addrspace(10) %parent, ptr addrspace(10) %child)
+  br label %loop
+exit:
+  ret void
+}
+
 !0 = !{!"root"}
 !1 = !{!2, !2, i64 0}
 !2 = !{!"owner", !0, i64 0}
 !3 = !{!4, !4, i64 0}
 !4 = !{!"field", !0, i64 0}
+!5 = !{}
+!6 = !{i64 8}
