@@ -1,5 +1,7 @@
 //! Emits the caches.
 
+use rustc_hash::FxHashSet;
+
 use super::plan::{Plan, Release};
 use super::{MAX_CACHED_BYTES, Site};
 use crate::ir::{
@@ -16,6 +18,12 @@ struct Cache<'ir> {
 }
 
 pub(super) fn install(plans: &[Plan<'_>]) {
+    let mut guarded = FxHashSet::default();
+    for late in plans.iter().flat_map(|plan| &plan.late_writes) {
+        if guarded.insert(late.write) {
+            remember_if_old(late.parent, late.write);
+        }
+    }
     let mut variables = Variables::default();
     let caches: Vec<Cache> = plans.iter().map(|plan| declare(plan.site, &mut variables)).collect();
     for (plan, cache) in plans.iter().zip(&caches) {

@@ -15,7 +15,8 @@
 //!
 //! At the site, then, the cached object is garbage, and differs from a new one in two ways. Its
 //! fields have old contents, where a new object's are undefined. And it may have grown old, while
-//! Julia emits no barrier when it fills in a new object; so it is put into the remembered set.
+//! Julia emits no barrier when it fills in a new object; so it is put into the remembered set, and
+//! again before each write that a collection may precede.
 //!
 //! In a loop that never empties the cache and has no other safepoint, the cache would always hit, on
 //! a young object. There the site just moves to the preheader.
@@ -27,6 +28,7 @@
 //! [borrows]: crate::analysis::escape::loans
 
 mod cache;
+mod late_writes;
 mod lift;
 mod plan;
 

@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicBool;
 use rustc_hash::FxHashSet;
 
 use super::Site;
+use super::late_writes::{self, LateWrite};
 use crate::analysis::escape::family::{Family, Reach};
 use crate::analysis::escape::loans::{Answer, Lender};
 use crate::analysis::escape::{Access, access, blocks_reaching, uses_of};
@@ -39,6 +40,7 @@ pub(super) struct Plan<'ir> {
     /// The allocations that hold the site's object.
     pub(super) holders: Vec<Call<'ir>>,
     pub(super) members: Vec<Value<'ir>>,
+    pub(super) late_writes: Vec<LateWrite<'ir>>,
 }
 
 pub(super) struct Planner<'a, 'ir> {
@@ -70,10 +72,14 @@ impl<'ir> Planner<'_, 'ir> {
             site.remark(Remark::Missed, "Escape", "each iteration may capture the object of");
             return None;
         }
+        let Some(late_writes) = late_writes::after(site.call) else {
+            site.remark(Remark::Missed, "Barrier", "a write cannot get its barrier for");
+            return None;
+        };
         releases.extend(self.handlers.iter().map(|extent| Release::Catching(extent.enter())));
         let before_site = blocks_reaching([site.call.block()].into_iter());
         releases.retain(|release| before_site.contains(&release.inst().block()));
-        Some(Plan { site, releases, holders: family.holders, members: family.members })
+        Some(Plan { site, releases, holders: family.holders, members: family.members, late_writes })
     }
 
     /// The object's family, cut so that no member is live at the site.

@@ -183,3 +183,80 @@ loop:
   store ptr addrspace(10) %child, ptr addrspace(10) %object
   br label %loop
 }
+
+declare void @rustlowering.point(ptr addrspace(10))
+declare void @julia.write_barrier(ptr addrspace(10), ...)
+declare void @llvm.memcpy.p10.p0.i64(ptr addrspace(10), ptr, i64, i1)
+
+; The runtime knows a token by its address until the next collection.
+; CHECK-LABEL: @token_of_a_point(
+; CHECK: loop:
+; CHECK-NEXT: %object = call
+define void @token_of_a_point(ptr %task) {
+top:
+  br label %loop
+loop:
+  %object = call ptr addrspace(10) @julia.gc_alloc_obj(ptr %task, i64 8, ptr addrspace(10) @type)
+  call void @rustlowering.point(ptr addrspace(10) %object)
+  br label %loop
+}
+
+; CHECK-LABEL: @filled_in_after_a_safepoint(
+; CHECK: allocated:
+; CHECK-NOT: load atomic volatile
+; CHECK: store ptr addrspace(10) %early
+; CHECK: call i1 @test()
+; CHECK-NOT: load atomic volatile
+; CHECK: store ptr addrspace(10) %guarded
+; CHECK: load atomic volatile
+; CHECK: store ptr addrspace(10) %late
+; CHECK: load atomic volatile
+; CHECK: call void @llvm.memcpy
+define void @filled_in_after_a_safepoint(ptr %task, ptr addrspace(10) %early, ptr addrspace(10) %guarded, ptr addrspace(10) %late, ptr %bytes) {
+top:
+  br label %loop
+loop:
+  %object = call ptr addrspace(10) @julia.gc_alloc_obj(ptr %task, i64 8, ptr addrspace(10) @type)
+  store ptr addrspace(10) %early, ptr addrspace(10) %object
+  %collects = call i1 @test()
+  store ptr addrspace(10) %guarded, ptr addrspace(10) %object
+  call void (ptr addrspace(10), ...) @julia.write_barrier(ptr addrspace(10) %object, ptr addrspace(10) %guarded)
+  store ptr addrspace(10) %late, ptr addrspace(10) %object
+  %collects_again = call i1 @test()
+  call void @llvm.memcpy.p10.p0.i64(ptr addrspace(10) %object, ptr %bytes, i64 8, i1 false)
+  br label %loop
+}
+
+; CHECK-LABEL: @filled_in_through_a_merged_address(
+; CHECK: loop:
+; CHECK-NEXT: %object = call
+define void @filled_in_through_a_merged_address(ptr %task, ptr addrspace(11) %other, ptr addrspace(10) %child) {
+top:
+  br label %loop
+loop:
+  %object = call ptr addrspace(10) @julia.gc_alloc_obj(ptr %task, i64 8, ptr addrspace(10) @type)
+  %field = addrspacecast ptr addrspace(10) %object to ptr addrspace(11)
+  %own = call i1 @test()
+  %address = select i1 %own, ptr addrspace(11) %field, ptr addrspace(11) %other
+  store ptr addrspace(10) %child, ptr addrspace(11) %address
+  br label %loop
+}
+
+; CHECK-LABEL: @read_from_its_holder_as_an_integer(
+; CHECK: loop:
+; CHECK-NOT: allocate:
+; CHECK: %object = call
+; CHECK: allocate:
+; CHECK-NEXT: %holder = call
+define void @read_from_its_holder_as_an_integer(ptr %task) {
+top:
+  br label %loop
+loop:
+  %object = call ptr addrspace(10) @julia.gc_alloc_obj(ptr %task, i64 8, ptr addrspace(10) @type)
+  %holder = call ptr addrspace(10) @julia.gc_alloc_obj(ptr %task, i64 8, ptr addrspace(10) @type)
+  store ptr addrspace(10) %object, ptr addrspace(10) %holder
+  %word = load atomic i64, ptr addrspace(10) %holder seq_cst, align 8
+  %again = inttoptr i64 %word to ptr addrspace(10)
+  call void @unknown(ptr addrspace(10) %again)
+  br label %loop
+}
