@@ -183,6 +183,109 @@ end
     @test aging(8) == 8
 end
 
+function gc_bits(@nospecialize(object))
+    address = @ccall jl_value_ptr(object::Any)::Ptr{UInt}
+    return GC.@preserve object unsafe_load(address, 0) & 3
+end
+
+# To check a value against this type allocates, and `new` checks it after it has made the object.
+@eval mutable struct Checked
+    first::Tuple{Ref{T}, Ref{>:T}, Vector{<:S}, Vector{<:S}} where {T, S}
+    child::Tally
+    @inline Checked(@nospecialize(first), child) = $(Expr(:new, :Checked, :first, :child))
+end
+
+@noinline function lacks_barrier(parent::Checked)
+    lacks = gc_bits(parent) == 3 && gc_bits(parent.child) & 1 == 0
+    lacks && (parent.child = Tally(0.0, 0))
+    return lacks
+end
+
+@noinline new_tally(i) = Tally(0.0, i)
+function checked_fields(first, collections)
+    faults, last = 0, Base.gc_num().pause + collections
+    while Base.gc_num().pause < last
+        child = new_tally(faults)
+        # When this fills the heap, it is the next allocation that collects.
+        Base.donotdelete(Base._string_n(2^20))
+        faults += lacks_barrier(@inline Checked(first[], child))
+    end
+    return faults
+end
+
+@testset "a collection comes while a reused object is being filled in" begin
+    @test checked_fields(Ref{Any}((Ref(1), Ref{Real}(1), [1], [1.0])), 20) == 0
+end
+
+# It is stored inline, and its one word is copied into a box as an integer.
+struct Wrapper
+    tally::Tally
+end
+
+struct Nest
+    wrapper::Wrapper
+    next::Nest
+    Nest(wrapper) = new(wrapper)
+end
+
+@noinline nest(i) = Nest(Wrapper(Tally(0.0, i)))
+@noinline collect_young() = GC.gc(false)
+function last_wrapper(n, wanted)
+    i = 0
+    while true
+        i += 1
+        collect_young()
+        boxed = wanted ? nest(i).wrapper : "none"
+        i == n && return boxed
+    end
+end
+
+@testset "a reference that is copied as plain bytes" begin
+    boxed = @invokelatest last_wrapper(5, true)
+    @test gc_bits(boxed) != 3 || gc_bits(boxed.tally) & 1 == 1
+    @test boxed.tally.count == 5
+end
+
+# An atomic access reads the wrapper as an integer.
+mutable struct Shared
+    @atomic wrapper::Wrapper
+end
+
+const SPARE = Wrapper(Tally(0.0, 0))
+@noinline read_out(shared) = (@atomic shared.wrapper).tally
+@noinline swap_out(shared) = (@atomicswap shared.wrapper = SPARE).tally
+@noinline replace_out(shared) = (@atomicreplace shared.wrapper SPARE => SPARE).old.tally
+function taken_out(take::F, n) where {F}
+    kept = Tally[]
+    for i in 1:n
+        push!(kept, take(Shared(Wrapper(Tally(0.0, i)))))
+    end
+    return [tally.count for tally in kept]
+end
+
+@testset "a reference leaves its holder by $take" for take in (read_out, swap_out, replace_out)
+    @test taken_out(take, 3) == [1, 2, 3]
+end
+
+mutable struct Shelf
+    items::Vector{String}
+end
+
+# LLVM finds that `chosen` is `first`, but not that the type assertion must then fail.
+function fill_chosen(first, second, out, item, n)
+    chosen = ifelse(Base.inferencebarrier(true)::Bool, first, second)
+    for i in 1:n
+        @inbounds out[i] = item
+        @inbounds (chosen::Shelf).items[i] = item
+    end
+    return out
+end
+
+@testset "a parent is found only behind the test of its owner's type" begin
+    @test_throws TypeError fill_chosen(Ref(24), Shelf([""]), [""], "a", 1)
+    @test fill_chosen(Shelf([""]), Ref(24), [""], "a", 1) == ["a"]
+end
+
 function varying_sizes(sizes)
     total = 0
     for size in sizes
@@ -270,4 +373,18 @@ end
     Base.ScopedValues.with(CANCEL_TOKEN => CancellationToken(source)) do
         @test checked_each_round(6, Tally[]) == [1, 2, 3, 5]
     end
+end
+
+function check_each(sources)
+    for source in sources
+        @cancel_check CancellationToken(source)
+    end
+    return nothing
+end
+
+@testset "each new token is checked" begin
+    sources = [CancellationTokenSource() for _ in 1:4]
+    @test check_each(sources) === nothing
+    cancel!(sources[4])
+    @test_throws CancellationRequest check_each(sources)
 end
