@@ -45,7 +45,7 @@ unsafe extern "C" fn rl_gc_small_alloc_reset_safe(
     tag: usize,
 ) -> Object {
     // SAFETY: rust-final-lower-gc emits this call in place of the one that it makes.
-    unsafe { allocate(state, Small(pool, size), tag) }
+    unsafe { allocate(state, Small(pool as isize, size as isize), tag) }
 }
 
 #[unsafe(no_mangle)]

@@ -111,6 +111,12 @@ impl<'ir> Inst<'ir> {
         self.opcode() == Opcode::Br && self.operand_count() == 3
     }
 
+    /// Says how often a conditional branch goes each way.
+    pub fn set_branch_weights(self, taken: u32, not_taken: u32) {
+        assert!(self.is_conditional_branch());
+        llvm!(rls_branch_set_weights(self.as_raw(), taken, not_taken));
+    }
+
     /// Inserts before this instruction a block that runs only if `condition` holds, which is
     /// rare. Returns that block's terminator.
     pub fn rarely_before(self, condition: Value<'ir>, name: &str) -> Self {
@@ -119,7 +125,7 @@ impl<'ir> Inst<'ir> {
         let rare = self.function().append_block(name);
         head.terminator().erase();
         let branch = Builder::at_end(head).located_at(self).branch(condition, rare, tail);
-        llvm!(rls_branch_set_weights(branch.as_raw(), 1, 1 << 20));
+        branch.set_branch_weights(1, 1 << 20);
         Builder::at_end(rare).located_at(self).jump(tail)
     }
 }

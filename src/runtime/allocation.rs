@@ -29,12 +29,15 @@ pub trait Allocator: Copy {
 }
 
 /// From a pool: its offset in the thread's state, and the size of its cells.
+#[repr(C)]
 #[derive(Clone, Copy)]
-pub struct Small(pub c_int, pub c_int);
+pub struct Small(pub isize, pub isize);
 /// The size, with the tag.
+#[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Big(pub usize);
 /// The size.
+#[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Typed(pub usize);
 
@@ -42,7 +45,7 @@ impl Allocator for Small {
     #[inline(always)]
     unsafe fn allocate(self, state: State, tag: usize) -> Object {
         // SAFETY: as for this function.
-        unsafe { ijl_gc_small_alloc(state, self.0, self.1, tag) }
+        unsafe { ijl_gc_small_alloc(state, self.0 as c_int, self.1 as c_int, tag) }
     }
 }
 
@@ -82,7 +85,7 @@ pub unsafe fn allocate(state: State, allocator: impl Allocator, tag: usize) -> O
 /// A new object is not rooted, so other tasks and collections get their turn first.
 #[cold]
 #[inline(never)]
-unsafe fn after_parking(state: State, allocator: impl Allocator, tag: usize) -> Object {
+unsafe extern "C" fn after_parking(state: State, allocator: impl Allocator, tag: usize) -> Object {
     // SAFETY: as for `allocate`. The task comes back on this thread, with its region published.
     unsafe {
         region::park(state);
@@ -90,8 +93,9 @@ unsafe fn after_parking(state: State, allocator: impl Allocator, tag: usize) -> 
     }
 }
 
+/// As a C function it cannot unwind, so the entry point can jump to it and needs no frame.
 #[inline(never)]
-unsafe fn across_region(
+unsafe extern "C" fn across_region(
     state: State,
     allocator: impl Allocator,
     tag: usize,

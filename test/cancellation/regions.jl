@@ -121,12 +121,6 @@ end
     live = CancellationToken(CancellationTokenSource())
     @test under(() -> spin_under(live, 3), cancelled_source()) == spin(3)
     @test spin_under(nothing, 3) == spin(3)
-    # No token takes the address of one that has just been checked.
-    check_all(sources) = for source in sources
-        @cancel_check CancellationToken(source)
-    end
-    sources = [i == 7 ? cancelled_source() : CancellationTokenSource() for i in 1:10]
-    @test_throws CancellationRequest check_all(sources)
     @test stops_by_signal() do
         token = CANCEL_TOKEN[]::CancellationToken
         with(() -> spin_under(token, FOREVER[]), CANCEL_TOKEN => nothing)

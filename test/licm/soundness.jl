@@ -388,3 +388,26 @@ end
     cancel!(sources[4])
     @test_throws CancellationRequest check_each(sources)
 end
+
+function carried_until_set(flag, started)
+    point = Point(0.0, 0.0)
+    started[] = true
+    while !flag[]
+        point = Point(point.x + 1, point.y - 1)
+    end
+    return point
+end
+
+@testset "a loop that waits for another thread does not hold up its collection" begin
+    flag, started = Threads.Atomic{Bool}(false), Threads.Atomic{Bool}(false)
+    setter = Threads.@spawn begin
+        while !started[]
+            GC.safepoint()
+        end
+        GC.gc(false)
+        flag[] = true
+    end
+    point = carried_until_set(flag, started)
+    wait(setter)
+    @test point.x == -point.y
+end

@@ -35,8 +35,11 @@ mod plan;
 use super::{Destination, FunctionPass, Outcome, Pass, Refusal, Setup};
 use crate::analysis::escape::loans::Lender;
 use crate::analysis::handlers::{Extent, is_handler, may_return_twice};
+use crate::analysis::loop_facts::is_on_every_round;
 use crate::ir::julia::Intrinsic;
-use crate::ir::{Analyses, Call, Change, Function, Inst, Opcode, Remark, Value};
+use crate::ir::{
+    Analyses, AtomicOrdering, Call, Change, Dominators, Function, Inst, Loop, Opcode, Remark, Value,
+};
 use plan::Planner;
 
 /// A larger object is not cached, so that a cache keeps little garbage alive.
@@ -78,6 +81,12 @@ impl FunctionPass for AllocReuse {
         let mut change = Change::Nothing;
         let mut plans = Vec::new();
         for site in sites {
+            let mut around =
+                std::iter::successors(loops.innermost_of(site.call.block()), |at| at.parent());
+            if around.any(|the_loop| needs_its_safepoints(the_loop, dominators)) {
+                site.remark(Remark::Missed, "Waits", "the loop may wait for another thread at");
+                continue;
+            }
             while let Some(the_loop) = loops.innermost_of(site.call.block()) {
                 let Some(plan) = planner.plan(site) else { break };
                 if !lift::out_of(the_loop, &plan, analyses) {
@@ -93,6 +102,23 @@ impl FunctionPass for AllocReuse {
         cache::install(&plans);
         Ok(change)
     }
+}
+
+/// Whether the loop may be waiting for another thread, with no safepoint but its allocations. That
+/// thread may be waiting for a collection.
+fn needs_its_safepoints<'ir>(the_loop: Loop<'_, 'ir>, dominators: Dominators<'_, 'ir>) -> bool {
+    let synchronises = |inst: Inst<'ir>| match inst.opcode() {
+        Opcode::Load => inst.access_ordering() > Some(AtomicOrdering::Unordered),
+        opcode => matches!(opcode, Opcode::CmpXchg | Opcode::AtomicRmw),
+    };
+    let is_sure_safepoint = |call: Call<'ir>| {
+        let is_julia =
+            call.target().name_starts_with("j_") || call.target().name_starts_with("julia_");
+        (is_julia || matches!(call.julia_intrinsic(), Some(Intrinsic::Safepoint)))
+            && is_on_every_round(call.block(), the_loop, dominators)
+    };
+    the_loop.insts().any(synchronises)
+        && !the_loop.insts().filter_map(Inst::as_call).any(is_sure_safepoint)
 }
 
 /// The function's handlers, unless it can also be re-entered in some other way.

@@ -3,6 +3,7 @@
 use super::markers::{Kind, Marker};
 use super::tag;
 use crate::abi::Site;
+use crate::analysis::escape::references;
 use crate::analysis::loop_facts::QUEUE_ROOT;
 use crate::ir::julia::Intrinsic;
 use crate::ir::{Attribute, Call, Inst, Opcode, Place, Value};
@@ -121,13 +122,30 @@ fn written_argument(call: Call<'_>) -> Option<Value<'_>> {
 /// copy.
 pub fn may_write_reference(write: Inst<'_>) -> bool {
     match write.opcode() {
-        Opcode::Store => write.operand(0).ty().has_gc_pointer(),
+        Opcode::Store => write.operand(0).ty().has_gc_pointer() || may_be_disguised(write),
         Opcode::Call => {
             let base = written_pointer(write).and_then(|to| to.underlying_pointer().as_inst());
             base.and_then(Inst::allocated_type).is_none_or(|contents| contents.has_gc_pointer())
         }
-        _ => write.ty().has_gc_pointer(),
+        _ => write.ty().has_gc_pointer() || may_be_disguised(write),
     }
+}
+
+/// Whether a write may store a reference as an integer: an inline struct that is written atomically,
+/// and so has a barrier, or that is copied into a box.
+fn may_be_disguised(write: Inst<'_>) -> bool {
+    let Some(object) = write.accessed_pointer().map(Value::underlying_pointer) else {
+        return false;
+    };
+    if !object.ty().has_gc_pointer() {
+        return false;
+    }
+    let intrinsic = |inst: Inst<'_>| inst.as_call().and_then(Call::julia_intrinsic);
+    if write.is_atomic() {
+        return object.users().any(|user| intrinsic(user) == Some(Intrinsic::WriteBarrier));
+    }
+    object.as_inst().and_then(intrinsic) == Some(Intrinsic::AllocObject)
+        && references::may_write(write, write.operand(0))
 }
 
 fn call_effect(call: Call<'_>) -> Effect<'_> {

@@ -17,7 +17,7 @@ use super::points::{Points, lower_to_poll};
 use super::stores::written_allocation;
 use super::{checker, report, strip_mine, strips, tag};
 use crate::ir::julia::{Intrinsic, address_space};
-use crate::ir::{Analyses, Builder, Change, Function, Inst, Loop};
+use crate::ir::{Analyses, Builder, Change, Function, Loop};
 use crate::passes::{FunctionPass, Outcome, Pass, Refusal, Setup};
 
 pub struct Cancellation {

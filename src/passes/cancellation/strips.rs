@@ -106,7 +106,8 @@ impl<'ir> Strip<'ir> {
         choice.terminator().erase();
         let at = Builder::at_end(choice).located_at(self.entry);
         let is_short = at.compare(IntPredicate::ULT, self.rounds, word.const_int(self.length));
-        at.branch(is_short, copies[0], long);
+        // A long run does not notice what it costs to start.
+        at.branch(is_short, copies[0], long).set_branch_weights(1000, 1);
     }
 
     /// ```text
