@@ -15,6 +15,12 @@ unsafe extern "C" {
         exiting: LLVMBasicBlockRef,
         position: LLVMValueRef,
     ) -> LLVMValueRef;
+    fn rls_loop_expand_step(
+        analyses: Opaque,
+        the_loop: Opaque,
+        value: LLVMValueRef,
+        position: LLVMValueRef,
+    ) -> LLVMValueRef;
     fn rls_loop_insert_preheader(analyses: Opaque, the_loop: Opaque) -> LLVMBasicBlockRef;
     fn rls_loop_dedicate_exits(analyses: Opaque, the_loop: Opaque);
     fn rls_loop_form_lcssa(analyses: Opaque, the_loop: Opaque);
@@ -48,6 +54,18 @@ impl<'ir> Analyses<'ir> {
         assert!(the_loop.contains(exiting));
         let (analyses, position) = (self.outside_loop_pass(), position.placed());
         Value::maybe(llvm!(rls_loop_expand_exit_count(analyses, the_loop.0, exiting.0, position)))
+    }
+
+    /// Computes, before `position`, what `inst` grows by in each iteration, if that is always the
+    /// same. A pointer grows by bytes.
+    pub fn expand_step(
+        &self,
+        the_loop: Loop<'_, 'ir>,
+        inst: Inst<'ir>,
+        position: Inst<'ir>,
+    ) -> Option<Value<'ir>> {
+        let (analyses, position) = (self.outside_loop_pass(), position.placed());
+        Value::maybe(llvm!(rls_loop_expand_step(analyses, the_loop.0, inst.placed(), position)))
     }
 
     /// The loop's preheader, which is made if there is none. Dominators and loops stay valid.

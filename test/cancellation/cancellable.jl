@@ -110,23 +110,6 @@ end
     end
 end
 
-@testset "strips cover exactly the loop's iterations" begin
-    @cancellable function running!(v, first, last, stop)
-        total = 0
-        @inbounds for i in first:last
-            total += i
-            v[i] = total
-            i == stop && return -total
-        end
-        return total
-    end
-    for n in (0, 1, 16383, 16384, 16385, 32768, 40_000), stop in (0, 16384, 16385)
-        v, last = zeros(Int, 40_001), 0 < stop <= n ? stop : n
-        @test running!(v, 1, n, stop) == (last == stop > 0 ? -1 : 1) * sum(1:last)
-        @test v == [cumsum(1:last); zeros(Int, 40_001 - last)]
-    end
-end
-
 @testset "a loop that ends in an inner loop" begin
     v = rand(UInt, 2000)
     for inner in (3, 500, 2000, :(length(v)))

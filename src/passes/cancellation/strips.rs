@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::loops::{has_calls, is_own_block, leaves_no_trace};
 use super::markers::{Added, Kind};
 use super::tag;
-use crate::ir::{Analyses, Block, Builder, Inst, IntPredicate, Loop, Opcode, Value};
+use crate::ir::{Analyses, Block, Builder, Inst, IntPredicate, Loop, Opcode, Phi, Value};
 
 /// The iterations in a strip: enough that entering a vectorised loop anew costs about 1%, and few
 /// enough that a strip takes well under a millisecond.
@@ -41,6 +41,8 @@ struct Strip<'ir> {
     /// How often the back edge is taken, unless another exit comes first.
     rounds: Value<'ir>,
     length: i64,
+    /// The counters that only follow another, with their steps.
+    followers: Vec<(Phi<'ir>, Value<'ir>)>,
 }
 
 impl<'ir> Strip<'ir> {
@@ -59,7 +61,15 @@ impl<'ir> Strip<'ir> {
         let rounds = Builder::before(entry).resize_unsigned(rounds, word);
         let length = if has_indirection(the_loop) { STRIP_WITH_INDIRECTION } else { STRIP };
         the_loop.set_flag(tag::BOUNDED);
-        Some(Self { poll, entry, header: the_loop.header(), test, latch, rounds, length })
+        let header = the_loop.header();
+        let follows = |phi: &Phi<'ir>| {
+            let later = phi.operand(edge_index(*phi, latch));
+            later.as_inst().is_some_and(|inst| inst.operands().all(|part| part != phi.value()))
+        };
+        let with_step =
+            |phi: Phi<'ir>| Some((phi, analyses.expand_step(the_loop, phi.inst(), entry)?));
+        let followers = header.phis().filter(follows).filter_map(with_step).collect();
+        Some(Self { poll, entry, header, test, latch, rounds, length, followers })
     }
 
     /// The loop's blocks, if it is to have a plain copy.
@@ -82,7 +92,20 @@ impl<'ir> Strip<'ir> {
         if let Some(blocks) = to_copy {
             self.add_plain_copy(&blocks);
         }
+        self.free_followers();
         self.add_outer_loop(again);
+    }
+
+    /// LLVM sees that a counter follows another only from their first values, which a strip hides.
+    fn free_followers(&self) {
+        let at = Builder::before(self.latch.terminator());
+        for &(phi, step) in &self.followers {
+            let later = match phi.ty().is_pointer() {
+                true => at.offset_by(phi.value(), step),
+                false => at.add(phi.value(), step),
+            };
+            phi.set_operand(edge_index(phi, self.latch), later);
+        }
     }
 
     fn add_plain_copy(&self, blocks: &[Block<'ir>]) {
@@ -97,7 +120,7 @@ impl<'ir> Strip<'ir> {
             .collect();
         for (block, copy) in pairs() {
             for phi in block.successors().filter(|to| !inside.contains(to)).flat_map(Block::phis) {
-                let (value, _) = phi.incoming().find(|&(_, from)| from == block).expect("an edge");
+                let value = phi.operand(edge_index(phi, block));
                 phi.add_incoming(copied.get(&value).copied().unwrap_or(value), copy);
             }
         }
@@ -126,9 +149,7 @@ impl<'ir> Strip<'ir> {
         let repeated = if latch == test { FxHashMap::default() } else { repeat(latch, again) };
         let at = Builder::before(entry);
         for phi in header.phis() {
-            let index_of =
-                |from| phi.incoming().position(|(_, own)| own == from).expect("an edge") as u32;
-            let (first, later) = (index_of(strip), phi.operand(index_of(latch)));
+            let (first, later) = (edge_index(phi, strip), phi.operand(edge_index(phi, latch)));
             let later = repeated.get(&later).copied().unwrap_or(later);
             let resumed = at.phi(phi.ty(), &[(phi.operand(first), preheader), (later, next)]);
             phi.set_operand(first, resumed.value());
@@ -152,6 +173,10 @@ impl<'ir> Strip<'ir> {
         exit.replace_phi_predecessor(test, done);
         Builder::at_end(done).located_at(branch).branch(is_last, exit, next);
     }
+}
+
+fn edge_index<'ir>(phi: Phi<'ir>, from: Block<'ir>) -> u32 {
+    phi.incoming().position(|(_, own)| own == from).expect("a phi has each edge") as u32
 }
 
 fn loop_of<'a, 'ir>(poll: Added<'ir>, analyses: &'a Analyses<'ir>) -> Option<Loop<'a, 'ir>> {
