@@ -119,6 +119,7 @@ function status(io::IO = stdout)::Nothing
         println(io, rpad(pass.name, width + 2), pass.description)
     end
     obstacle = signal_obstacle()
-    obstacle === nothing || println(io, "Cancellation is noticed only where it is polled: ", obstacle)
+    obstacle === nothing ||
+        println(io, "Cancellation is noticed only where it is polled: ", obstacle)
     return nothing
 end

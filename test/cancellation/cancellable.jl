@@ -194,36 +194,39 @@ const BUMPS = Ref(0)
 end
 
 module Library
-using RustLowering
-macro private(x)
-    return :(2 * $(esc(x)))
-end
-macro twice_sum(n)
-    return quote
-        total = 0
-        @cancellable for i in 1:$(esc(n))
-            total += @private(i)
-        end
-        total
+    using RustLowering
+    macro private(x)
+        return :(2 * $(esc(x)))
     end
-end
+    macro twice_sum(n)
+        return quote
+            total = 0
+            @cancellable for i in 1:$(esc(n))
+                total += @private(i)
+            end
+            total
+        end
+    end
 end
 
 @testset "the code keeps its meaning" begin
     twice_sum(n) = Library.@twice_sum n
     @test twice_sum(3) == 12
     @test_throws CancellationRequest under(() -> twice_sum(FOREVER[]), cancelled_source())
-    definition = :(@noinline Base.@propagate_inbounds function f(x, y = 1; z = 2)
-        @nospecialize x
-        return x
-    end)
+    definition = :(
+        @noinline Base.@propagate_inbounds function f(x, y = 1; z = 2)
+            @nospecialize x
+            return x
+        end
+    )
     annotations = map((definition, :(@cancellable $definition))) do code
         home = Module()
         Core.eval(home, :(using RustLowering))
         map(invokelatest(methods, Core.eval(home, code))) do method
             source = Base.uncompressed_ast(method)
             (method.nargs, method.nospecialize, source.inlining, source.propagate_inbounds)
-        end |> sort
+        end |>
+            sort
     end
     @test annotations[1] == annotations[2]
     @test_throws "not a module" @macroexpand @cancellable module Inner end

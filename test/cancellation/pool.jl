@@ -48,7 +48,9 @@ end
             return (first, Threads.threadid())
         end
     end
-    source, started, done = CancellationTokenSource(), Threads.Atomic{Int}(0), Threads.Atomic{Bool}()
+    source, started, done = CancellationTokenSource(),
+        Threads.Atomic{Int}(0),
+        Threads.Atomic{Bool}()
     # A lock that the slow path takes once. Holding it stands in for a thread that got there first.
     guard = RustLowering.FINALIZE_CODE.lock
     lock(guard)
@@ -62,7 +64,14 @@ end
     end
     # With its own thread busy, a task that is free to move would go on on the other.
     occupied = Threads.Atomic{Bool}()
-    bystander = Task(() -> (occupied[] = true; while !done[] nap(0.001) end))
+    bystander = Task(
+        () -> (
+            occupied[] = true;
+            while !done[]
+                nap(0.001)
+            end
+        ),
+    )
     @ccall jl_set_task_tid(bystander::Any, (started[] - 1)::Cint)::Cint
     schedule(bystander)
     while !occupied[]

@@ -42,12 +42,14 @@ const SHAPES = [
     random = Xoshiro(1)
     for shape in SHAPES, work in WORK, rounds in ("1:1", "1:(stop % 2 + 2)")
         T = rand(random, (Int8, UInt16, Int16, Int32, UInt32, Int, Int, Int, UInt, Int128))
-        code = Meta.parse("""
+        code = Meta.parse(
+            """
             function (v, low, high, items, stop)
                 s = k = a = 0; b = 1
                 @inbounds for _ in $rounds; $(replace(shape, "WORK" => work)); end
                 return (s, k, a, b)
-            end""")
+            end""",
+        )
         versions = (eval(code), eval(:(@cancellable $code)))
         lows = (T(0), typemin(T), typemax(T) - 40_000 % T)
         counts = (1, 2, 2047, 2048, 2049, 16383, 16384, 16385, 32768, 40_000)
@@ -93,13 +95,26 @@ const VECTORISABLE = [
     "@inbounds @simd ivdep for i in eachindex(v); o[v[i]] = i; end",
 ]
 
+# A marker can keep `collect` or `sum` from being inlined, so calls with a closure are followed.
+function has_vector_loop(f, types)
+    occursin("vector.body", ir_of(f, types)) && return true
+    return any(first(only(code_typed(f, types))).code) do statement
+        Meta.isexpr(statement, :invoke) || return false
+        callee, arguments... = Core.Compiler.get_ci_mi(statement.args[1]).specTypes.parameters
+        takes_closure = any(T -> occursin("var\"#", string(T)), arguments)
+        takes_closure &&
+            Base.issingletontype(callee) &&
+            has_vector_loop(callee.instance, Tuple(arguments))
+    end
+end
+
 function is_vectorised(text, how)
     code = Meta.parse("function (o, v)\n$text\nend")
     f = eval(how === :macro ? :(@cancellable $code) : code)
     RustLowering.autocancel!(how === :autocancel)
-    ir = invokelatest(ir_of, f, (Vector{Int}, Vector{Int}))
+    found = invokelatest(has_vector_loop, f, (Vector{Int}, Vector{Int}))
     RustLowering.autocancel!(false)
-    return occursin("vector.body", ir)
+    return found
 end
 
 @testset "vectorised loops stay so" begin

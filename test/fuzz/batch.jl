@@ -17,12 +17,14 @@ end
 
 module Reference
     Base.Experimental.@optlevel 0
-    using Main: Cell, Link, MAX_COLLECTIONS, NOBODY, WORLD, address, audit!, lacks_barrier
+    using Main: Box, Cell, Entry, Link
+    using Main: MAX_COLLECTIONS, NOBODY, WORLD, address, audit!, lacks_barrier
     include("callees.jl")
 end
 
 module Optimised
-    using Main: Cell, Link, MAX_COLLECTIONS, NOBODY, WORLD, address, audit!, lacks_barrier
+    using Main: Box, Cell, Entry, Link
+    using Main: MAX_COLLECTIONS, NOBODY, WORLD, address, audit!, lacks_barrier
     include("callees.jl")
 end
 

@@ -5,6 +5,7 @@ mix(t, x) = 31t + x
 # These only borrow their argument.
 @noinline bump!(cell::Cell, x) = (cell.n += x; nothing)
 @noinline bump!(link::Link, x) = bump!(link.child, x)
+@noinline bump!(box::Box, x) = bump!(box.entry.child, x)
 @noinline bump!(vector::Vector{Int}, x) = (vector[1] += x; nothing)
 @noinline bump_deeply!(object, depth) = depth <= 0 ?
     bump!(object, 1) :
@@ -14,15 +15,25 @@ mix(t, x) = 31t + x
     lacks_barrier(link, link.child) && (world.faults += 1; link.child = link.child)
     return nothing
 end
+@noinline function audit_box!(world, box)
+    item = box.item
+    if lacks_barrier(box, box.entry.child) || (item isa Cell && lacks_barrier(box, item))
+        world.faults += 1
+        ccall(:jl_gc_queue_root, Cvoid, (Any,), box)
+    end
+    return nothing
+end
 
 # These return it, or a part of it.
 @noinline same(object) = (bump!(object, 1); object)
 @noinline child_of(link) = link.child
+@noinline entry_of(box) = box.entry
 
 # These capture it, or may.
 @noinline keep!(world, @nospecialize(object)) = (push!(world.kept, object); nothing)
 @noinline keep_if!(world, object, wanted) = (wanted && keep!(world, object); nothing)
 @noinline keep_part!(world, link::Link) = keep!(world, link.child)
+@noinline keep_part!(world, box::Box) = keep!(world, box.entry)
 @noinline keep_part!(world, vector::Vector{Int}) = keep!(world, vector.ref.mem)
 @noinline keep_part!(world, cell::Cell) = keep!(world, cell.n)
 @noinline throw_if(object, wanted) = (wanted && throw(object); nothing)

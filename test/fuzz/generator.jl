@@ -5,7 +5,16 @@
 
 using Random: Xoshiro
 
-const KINDS = (a = :cell, b = :cell, r = :link, s = :link, v = :vector, w = :vector)
+const KINDS = (
+    a = :cell,
+    b = :cell,
+    r = :link,
+    s = :link,
+    p = :box,
+    q = :box,
+    v = :vector,
+    w = :vector,
+)
 
 struct Generator
     random::Xoshiro
@@ -30,13 +39,23 @@ function condition(g::Generator)
     )
 end
 
-content(x) = KINDS[x] === :cell ? :($x.n) : KINDS[x] === :link ? :($x.child.n) : :($x[1])
+function content(x)
+    KINDS[x] === :cell && return :($x.n)
+    KINDS[x] === :link && return :($x.child.n)
+    KINDS[x] === :box && return :($x.entry.child.n)
+    return :($x[1])
+end
+
+# A value for a field of no particular type. All but the first two are boxed.
+item(g::Generator) = pick(g, :a, :b, :(i + 1000), :(Entry(i, a)))
 
 function allocation(g::Generator, x)
     stamp = :(t = mix(t, $(number(g, 1:99))))
     value = pick(g, :i, :i, content(sibling(g, x)))
     KINDS[x] === :cell && return :($x = Cell($stamp, $value))
     KINDS[x] === :link && return :($x = Link($stamp, $(pick(g, :a, :(Cell(t, $value))))))
+    KINDS[x] === :box &&
+        return :($x = Box($stamp, Entry($value, $(pick(g, :a, :(Cell(t, i))))), $(item(g))))
     size = pick(g, :k, :k, 3, :(k + (i & 1)))
     return :(
         $x = let fresh = Vector{Int}(undef, $size)
@@ -67,6 +86,7 @@ function use(g::Generator, x)
             :(t = mix(t, GC.@preserve $x unsafe_load(Ptr{Int}(address($x)), 2))),
             :(t = mix(t, objectid($x) == objectid($y))),
             :(r.child = $x),
+            :(p.entry = Entry(i, $x)),
         )
     elseif KINDS[x] === :link
         (
@@ -74,6 +94,15 @@ function use(g::Generator, x)
             :(audit_link!(world, $x)),
             :(adopt!($x, i)),
             :($x.child = $(pick(g, :a, :b))),
+        )
+    elseif KINDS[x] === :box
+        (
+            :(audit_box!(world, $x)),
+            :($x.item = $(item(g))),
+            :($x.entry = $y.entry),
+            :(item = $x.item; item isa Cell && (t = mix(t, item.n))),
+            :(item = $x.item; item isa Entry && (t = mix(t, item.child.n))),
+            :(item = $x.item; item isa Int && (t = mix(t, item))),
         )
     else
         (:(t = mix(t, $x[i])), :(t = mix(t, GC.@preserve $x unsafe_load(pointer($x)))))
@@ -83,7 +112,17 @@ end
 
 function flow(g::Generator, x)
     y = sibling(g, x)
-    part = KINDS[x] === :link ? (:(b = $x.child), :(b = child_of($x))) : ()
+    part = if KINDS[x] === :link
+        (:(b = $x.child), :(b = child_of($x)))
+    elseif KINDS[x] === :box
+        (
+            :(b = $x.entry.child),
+            :(b = entry_of($x).child),
+            :(item = $x.item; item isa Cell && (b = item)),
+        )
+    else
+        ()
+    end
     return pick(
         g,
         :($y = $x),
@@ -110,9 +149,18 @@ function capture(g::Generator, x)
             :(world.child = $x),
             :(@atomicswap world.shared = $x),
             :(@atomicreplace world.shared NOBODY => $x),
+            :(world.entry = Entry(i, $x)),
+            :(@atomicswap world.shared_entry = Entry(i, $x)),
         )
     elseif KINDS[x] === :link
         (watchers..., :(world.child = $x.child))
+    elseif KINDS[x] === :box
+        (
+            watchers...,
+            :(world.entry = $x.entry),
+            :(@atomicswap world.shared_entry = $x.entry),
+            :(keep!(world, $x.item)),
+        )
     else
         (:(keep!(world, $x.ref.mem)), :(keep!(world, view($x, 1:1))))
     end
@@ -143,8 +191,15 @@ function store(g::Generator)
         g,
         sweep,
         :(world.cells[i & 3 + 1] = $cell),
+        :(world.entry = Entry(i, $cell)),
         :($(condition(g)) && (world.child = $cell)),
     )
+end
+
+function audit(g::Generator, x)
+    KINDS[x] === :link && return :(audit_link!(world, $x))
+    KINDS[x] === :box && return :(audit_box!(world, $x))
+    return store(g)
 end
 
 sometimes(g::Generator, action) = :($(condition(g)) && $action)
@@ -167,11 +222,7 @@ const SIMPLE_FORMS = [
     2 => (g, x, _) -> capture(g, x),
     4 => (g, _, _) -> :(collect_garbage!(world)),
     3 => (g, _, _) -> sometimes(g, :(collect_garbage!(world))),
-    4 =>
-        (g, x, _) -> :(
-            collect_garbage!(world);
-            $(KINDS[x] === :link ? :(audit_link!(world, $x)) : store(g))
-        ),
+    4 => (g, x, _) -> :(collect_garbage!(world); $(audit(g, x))),
     1 => (g, _, _) -> :(switch_tasks()),
     6 => (g, _, _) -> store(g),
     4 => (g, x, _) -> sometimes(g, leaving(g, x)),
@@ -204,7 +255,7 @@ Definitions whose value is a function of `(world, n, k)`.
 """
 function program(seed)
     random = Xoshiro(seed)
-    variables = rand(random, [:a, :a, :a, :b, :r, :r, :v], rand(random, 1:2))
+    variables = rand(random, [:a, :a, :a, :b, :r, :r, :p, :p, :v], rand(random, 1:2))
     g = Generator(random, variables, Symbol(:callee, seed))
     body = block(g, 2, number(g, 1:4))
     for x in variables
@@ -230,6 +281,8 @@ function program(seed)
         b = :(Cell(2, 2)),
         r = :(Link(3, Cell(3, 3))),
         s = :(Link(4, NOBODY)),
+        p = :(Box(5, Entry(5, Cell(5, 5)), nothing)),
+        q = :(Box(6, Entry(6, NOBODY), NOBODY)),
         v = :(ones_of(k)),
         w = :(ones_of(k)),
     )

@@ -11,10 +11,24 @@ mutable struct Link
     child::Cell
 end
 
+# It is stored inline, and has a reference.
+struct Entry
+    n::Int
+    child::Cell
+end
+
+mutable struct Box
+    stamp::Int
+    entry::Entry
+    item::Any
+end
+
 # What outlives a run. It is old, so that stores into it need their barriers.
 mutable struct World
     child::Cell
     @atomic shared::Cell
+    entry::Entry
+    @atomic shared_entry::Entry
     const cells::Vector{Cell}
     const kept::Vector{Any}
     const watched::Vector{Tuple{WeakRef, Int}}
@@ -24,7 +38,8 @@ mutable struct World
 end
 
 const NOBODY = Cell(0, 0)
-const WORLD = World(NOBODY, NOBODY, fill(NOBODY, 4), [], [], [], 0, 0)
+const NO_ENTRY = Entry(0, NOBODY)
+const WORLD = World(NOBODY, NOBODY, NO_ENTRY, NO_ENTRY, fill(NOBODY, 4), [], [], [], 0, 0)
 
 # Collections are slow, so a run gets only so many. Two make an object old.
 const MAX_COLLECTIONS = 4
@@ -32,6 +47,8 @@ const MAX_COLLECTIONS = 4
 function reset!(world)
     world.child = NOBODY
     @atomic world.shared = NOBODY
+    world.entry = NO_ENTRY
+    @atomic world.shared_entry = NO_ENTRY
     fill!(world.cells, NOBODY)
     foreach(empty!, (world.kept, world.watched, world.tasks))
     NOBODY.n = world.collections = world.faults = 0
@@ -47,7 +64,9 @@ lacks_barrier(parent, child) = gc_bits(parent) == 3 && gc_bits(child) & 1 == 0
 
 function audit!(world)
     memory = world.cells.ref.mem
-    broken = lacks_barrier(world, world.child) || any(c -> lacks_barrier(memory, c), memory)
+    broken = lacks_barrier(world, world.child) ||
+        lacks_barrier(world, world.entry.child) ||
+        any(c -> lacks_barrier(memory, c), memory)
     if broken
         world.faults += 1
         # Repair it, so that the process survives to report it.
@@ -94,7 +113,7 @@ function outcome(@nospecialize(program), n, k)
     result = try
         Base.invokelatest(program, world, n, k)
     catch error
-        error isa Union{Cell, Link, Vector, BoundsError} || rethrow()
+        error isa Union{Cell, Link, Box, Vector, BoundsError} || rethrow()
         error
     end
     audit!(world)
@@ -104,5 +123,6 @@ function outcome(@nospecialize(program), n, k)
         object === nothing || object.stamp == stamp || (world.faults += 1)
     end
     left = Any[result, world.child, (@atomic world.shared), world.cells, world.kept, answers]
+    push!(left, world.entry, @atomic world.shared_entry)
     return sprint(describe, left, IdDict{Any, Int}()) * " faults: $(world.faults)"
 end

@@ -78,7 +78,8 @@ let (goal, seed) = parse.(Int, ARGS), started = time()
     FINALIZED[] == PLANTED[] || fail("$(PLANTED[] - FINALIZED[]) finalizers did not finish")
     RustLowering.source_census().sources < 100 || fail("sources have leaked")
     # Julia's heap and the tasks' stacks take the first part of the run to reach their size.
-    minimum(memory[(end - 1):end]) <= maximum(memory[1:(end - 3)]) + 20 || fail("memory grew: $memory")
+    minimum(memory[(end - 1):end]) <= maximum(memory[1:(end - 3)]) + 20 ||
+        fail("memory grew: $memory")
     signals = RustLowering.deliveries()
     println(
         "$(CAUGHT[]) requests caught and $(FINISHED[]) results checked in $(round(Int, time() - started)) s. ",
