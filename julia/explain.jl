@@ -90,7 +90,7 @@ function finding(record::ReportRecord, status::Symbol, text::String)::Finding
         "loop" :
         isempty(record.detail) ? "call" : "call to $(record.detail)"
     record.status == "dynamic" && (subject = "dynamic call")
-    inlined = isempty(record.origin) ? "" : " inlined from $(record.origin)"
+    inlined = record.origin in ("", record.detail) ? "" : " inlined from $(record.origin)"
     return Finding(Symbol(record.kind), status, record.file, record.lines, "$subject$inlined $text")
 end
 

@@ -48,6 +48,7 @@ exit:
 ; CHECK: label %strip.done, label %loop
 ; CHECK: strip.next:
 ; CHECK: call void @rustlowering.poll(i32 2)
+; CHECK-NEXT: sub i64 %{{.*}}, 16384
 ; CHECK-NEXT: br label %strip
 define void @counted(ptr %p, i64 %n) "rustlowering.cancellation" {
 entry:

@@ -258,5 +258,8 @@ loop:
   %word = load atomic i64, ptr addrspace(10) %holder seq_cst, align 8
   %again = inttoptr i64 %word to ptr addrspace(10)
   call void @unknown(ptr addrspace(10) %again)
+  call void @julia.safepoint(ptr %task)
   br label %loop
 }
+
+declare void @julia.safepoint(ptr)
