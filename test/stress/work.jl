@@ -1,5 +1,7 @@
 # The mixed work of the storm. Each job returns a value that depends only on its argument.
 
+using Base.GMP: MPZ
+
 scramble(x) = x * 0x5851f42d4c957f2d + (x >> 7) + 1
 
 function spin(n)
@@ -88,10 +90,12 @@ function locking(n)
     return spin(n)
 end
 
+# Only the first few results are new objects. Julia 1.12.5 counts the digits of each `BigInt` that it
+# has freed as still live, and lets its heap grow accordingly, which would hide a leak of ours.
 @cancellable function big_numbers(n)
-    x = big(3)
-    for i in 1:(n ÷ 400)
-        x = (x * x + i) % (big(10)^40)
+    x, modulus = big(3) * n + 1, big(10)^40
+    for i in 1:(n ÷ 100)
+        MPZ.tdiv_r!(MPZ.add_ui!(MPZ.mul!(x, x), i), modulus)
         @cancel_check
     end
     return hash(x)
