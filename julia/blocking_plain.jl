@@ -31,22 +31,11 @@ end
 const SWEEPS = Sweeps(IdDict(), nothing, FIRST_PAUSE)
 
 function sweep_if_overdue()::Nothing
-    has_news = @lock WATCHERS.lock begin
-        isempty(WATCHERS.overdue) && return nothing
-        # A watcher that a sweep has met is marked by a negative arrival.
-        news = any(watcher -> watcher.arrival > 0, WATCHERS.overdue)
-        foreach(watcher -> watcher.arrival = -1, WATCHERS.overdue)
-        news
-    end
+    has_news = @atomicswap WATCHERS.needs_sweep = false
     has_news || iscancelled(SWEEPS.alarm) || return nothing
-    reached_all = sweep()
-    goes_on = @lock WATCHERS.lock begin
-        is_needed(watcher) = (@atomic watcher.active) || watcher.arrival > 0
-        reached_all && filter!(is_needed, WATCHERS.overdue)
-        !isempty(WATCHERS.overdue)
-    end
-    goes_on && set_alarm(has_news ? FIRST_PAUSE : min(2 * SWEEPS.pause, LONGEST_PAUSE))
-    return nothing
+    SWEEPS.alarm = nothing
+    sweep() && (@atomic WATCHERS.overdue) == 0 && return nothing
+    return set_alarm(has_news ? FIRST_PAUSE : min(2 * SWEEPS.pause, LONGEST_PAUSE))
 end
 
 function set_alarm(pause::Float64)::Nothing

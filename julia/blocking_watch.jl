@@ -13,28 +13,32 @@ mutable struct Watcher
     const task::Task
     # What the task waits on, or `nothing` for an `Extent`, whose plain waits have to be searched for.
     const condition::Union{Nothing, LockedCondition}
-    # Whether the wait or the extent is still going on. A waiter clears it under the condition's lock.
+    # Whether the wait is still going on. The waiter clears it under the condition's lock.
     @atomic active::Bool
     arrival::Int
     # Its index among its source's watchers, or zero if it is not listed.
     position::Int
+    # Whether it is counted in `WATCHERS.overdue`.
+    is_overdue::Bool
 end
 
 mutable struct WatchList
     const lock::Threads.SpinLock
     const by_handle::Dict{UInt64, Vector{Watcher}}
-    # The extents that are cancelled, until a sweep has seen them closed.
-    const overdue::Vector{Watcher}
+    # How many extents are cancelled and still open.
+    @atomic overdue::Int
+    # Whether an extent has been cancelled since the last sweep began.
+    @atomic needs_sweep::Bool
     @atomic arrivals::Int
     @atomic signal::Union{Nothing, Base.AsyncCondition}
 end
 
-const WATCHERS = WatchList(Threads.SpinLock(), Dict(), [], 0, nothing)
+const WATCHERS = WatchList(Threads.SpinLock(), Dict(), 0, false, 0, nothing)
 
 # A source that is cancelled already may never fire: the caller has to check it afterwards.
 function watch(source::CancellationTokenSource, condition::Union{Nothing, LockedCondition})::Watcher
     handle = source_handle(source)
-    watcher = Watcher(source, current_task(), condition, true, 0, 0)
+    watcher = Watcher(source, current_task(), condition, true, 0, 0, false)
     @lock WATCHERS.lock begin
         watcher.arrival = @atomic WATCHERS.arrivals += 1
         watchers = get!(Vector{Watcher}, WATCHERS.by_handle, handle)
@@ -93,9 +97,23 @@ function take_fired!()::Vector{Watcher}
     end
     for watcher in fired
         unlist!(watcher)
-        watcher.condition === nothing && LOADED[] && push!(WATCHERS.overdue, watcher)
+        watcher.condition === nothing || continue
+        @atomic WATCHERS.needs_sweep = true
+        @atomic WATCHERS.overdue += 1
+        watcher.is_overdue = true
     end
     return fired
+end
+
+function end_watch_of_extent(watcher::Watcher)::Nothing
+    # If it has fired, a sweep is owed to the tasks that it leaves behind. That is noted now, because
+    # the dispatcher never runs in a program that does not yield, and watchers would pile up.
+    iscancelled(watcher.source) && wake_watchers()
+    @lock WATCHERS.lock begin
+        @atomic WATCHERS.overdue -= watcher.is_overdue
+        unlist!(watcher)
+    end
+    return nothing
 end
 
 function wake(watcher::Watcher)::Nothing

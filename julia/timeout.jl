@@ -41,10 +41,7 @@ end
 
 @noinline function close_extent(extent::Extent)::Nothing
     disarm_deadline(extent.source, extent.deadline)
-    @atomic extent.watcher.active = false
-    # Otherwise it stays until it has fired, for the tasks that are left behind.
-    iscancelled(extent.source) || unwatch(extent.watcher)
-    return nothing
+    return end_watch_of_extent(extent.watcher)
 end
 
 @noinline scope_under(

@@ -190,5 +190,13 @@ end
 
 @testset "nothing stays behind" begin
     watchers = RustLowering.WATCHERS
-    @test timedwait(() -> isempty(watchers.by_handle) && isempty(watchers.overdue), 60) === :ok
+    @test timedwait(() -> isempty(watchers.by_handle) && watchers.overdue == 0, 60) === :ok
+end
+
+@testset "a program that never yields keeps nothing of its timeouts" begin
+    expire(count) = all(_ -> timed_out(limited(poll, 1.0e-5)), 1:count)
+    live_sources() = (GC.gc(); GC.gc(); RustLowering.source_census().sources)
+    before = live_sources()
+    @test expire(2000)
+    @test live_sources() < before + 100
 end
