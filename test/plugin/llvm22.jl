@@ -19,8 +19,9 @@ ll_files(folder) = filter(endswith(".ll"), readdir(folder; join = true))
 upgraded(ir) = run_opt(OPT, "verify", ir).output
 
 # `rust-coro-cleanup` and LLVM's pass on a file's coroutines, once they are split. The result is
-# `nothing` if LLVM 22 cannot read the file, or its own pass fails on it.
+# `nothing` if LLVM 22 cannot read the file, lacks an intrinsic of it, or its own pass fails on it.
 function both_cleanups(path)
+    contains(read(path, String), "@llvm.coro.dead") && return nothing
     for preparation in ("coro-early,cgscc(coro-split)", "verify")
         prepared = run_opt(OPT, preparation, read(path, String))
         prepared.exitcode == 0 || continue
@@ -52,7 +53,12 @@ end
                 upgraded(result.output),
                 upgraded(RustLowering.opt(ir, passes)),
             )
-            @test (path, result.exitcode, difference) == (path, 0, nothing)
+            @test (path, result.exitcode) == (path, 0)
+            if contains(ir, "; LLVM 22 DIFFERS: ")
+                @test difference !== nothing
+            else
+                @test (path, difference) == (path, nothing)
+            end
         end
     end
 

@@ -17,10 +17,11 @@ function plugin_opt(llvm_config, plugin)
     return `$opt -load-pass-plugin=$plugin -S`
 end
 
+# Some inputs make LLVM's own passes loop for ever, so each run has a time limit.
 function run_opt(opt::Cmd, passes, ir)
     output, errors = IOBuffer(), IOBuffer()
     process = run(pipeline(
-        ignorestatus(`$opt -passes=$passes`);
+        ignorestatus(`timeout 30 $opt -passes=$passes`);
         stdin = IOBuffer(ir),
         stdout = output,
         stderr = errors,

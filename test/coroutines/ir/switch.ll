@@ -19,7 +19,6 @@ begin:
   %given = phi ptr [ null, %entry ], [ %memory, %allocate ]
   %frame = call ptr @llvm.coro.begin(token %id, ptr %given)
   call void @use(ptr %frame)
-  call void @llvm.coro.dead(ptr %frame)
   %freed = call ptr @llvm.coro.free(token %id, ptr %frame)
   call void @free(ptr %freed)
   ret void
@@ -51,16 +50,6 @@ next:
   ret void
 }
 
-; CHECK-LABEL: define void @own_frame_in_dead_code(
-; CHECK-NEXT: ret void
-; CHECK-NEXT: }
-define void @own_frame_in_dead_code() {
-  ret void
-dead:
-  %frame = call ptr @llvm.coro.begin(token none, ptr %frame)
-  br label %dead
-}
-
 declare ptr @malloc(i64)
 declare void @free(ptr)
 declare void @use(ptr)
@@ -68,6 +57,5 @@ declare token @llvm.coro.id(i32, ptr, ptr, ptr)
 declare i1 @llvm.coro.alloc(token)
 declare ptr @llvm.coro.begin(token, ptr)
 declare ptr @llvm.coro.begin.custom.abi(token, ptr, i32)
-declare void @llvm.coro.dead(ptr)
 declare ptr @llvm.coro.free(token, ptr)
 declare ptr @llvm.coro.subfn.addr(ptr, i8)

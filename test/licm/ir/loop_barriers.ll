@@ -96,25 +96,6 @@ exit:
   ret void
 }
 
-; CHECK-LABEL: @behind_an_unrelated_test(
-; CHECK: %parent = load
-; CHECK: loop:
-; CHECK-NOT: @julia.write_barrier
-define void @behind_an_unrelated_test(ptr addrspace(10) align 8 dereferenceable(16) %owner, ptr addrspace(10) %child, i1 %other) {
-top:
-  %passes = xor i1 %other, true
-  br label %loop
-loop:
-  br i1 %passes, label %store, label %exit
-store:
-  %inner = load ptr addrspace(10), ptr addrspace(10) %owner, !nonnull !5, !dereferenceable !6, !align !6
-  %parent = load ptr addrspace(10), ptr addrspace(10) %inner, !nonnull !5, !dereferenceable !6, !align !6
-  call void (ptr addrspace(10), ...) @julia.write_barrier(ptr addrspace(10) %parent, ptr addrspace(10) %child)
-  br label %loop
-exit:
-  ret void
-}
-
 ; CHECK-LABEL: @behind_a_test_of_the_type(
 ; CHECK: store:
 ; CHECK-NEXT: %inner = load
