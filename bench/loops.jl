@@ -3,7 +3,10 @@
 include("support.jl")
 
 const WORKER = joinpath(@__DIR__, "loops", "worker.jl")
-const ROUNDS = 21
+const ROUNDS = 7
+
+# Where a process happens to put its code and its heap can change a job's time by a fifth.
+const PROCESSES = 9
 
 function ask(worker::Base.Process, name::AbstractString)::Tuple{Float64, Int, String}
     println(worker, name)
@@ -11,23 +14,49 @@ function ask(worker::Base.Process, name::AbstractString)::Tuple{Float64, Int, St
     return parse(Float64, time), parse(Int, bytes), checksum
 end
 
+# For each job, the time and the bytes (columns) in a new stock Julia and a new one of ours (rows).
 # The median keeps the cost of collections, which the best time would leave out.
-function compare(workers::Vector, name::AbstractString)::Tuple{Float64, Vector{String}}
-    samples = interleaved((() -> ask(worker, name)[1] for worker in workers)...; rounds = ROUNDS)
-    stock, ours = ask.(workers, name)
-    stock[3] == ours[3] || error("$name gives another result with RustLowering")
-    times = median.(samples)
-    ratio = times[2] / times[1]
-    bytes = Base.format_bytes.([stock[2], ours[2]])
-    return ratio, [name; time_text.(times); ratio_text(ratio); bytes]
+function trial()::Vector{Vector{Pair{String, Matrix{Float64}}}}
+    workers = [open(child_julia(`$WORKER $kind`), "r+") for kind in ("stock", "ours")]
+    groups = last([[split(readline(worker)) for _ in 1:2] for worker in workers])
+    function measure(name)
+        samples = interleaved(
+            (() -> ask(worker, name)[1] for worker in workers)...;
+            rounds = ROUNDS,
+        )
+        stock, ours = ask.(workers, name)
+        stock[3] == ours[3] || error("$name gives another result with RustLowering")
+        return String(name) => [median.(samples) [stock[2], ours[2]]]
+    end
+    results = [measure.(names) for names in groups]
+    foreach(close, workers)
+    return results
+end
+
+# One job's row, from the trial in which its ratio was the median.
+function table_row(trials::Vector{Pair{String, Matrix{Float64}}})::Tuple{Float64, Vector{String}}
+    ratio((_, figures)) = figures[2, 1] / figures[1, 1]
+    name, figures = middle = sort(trials; by = ratio)[end ÷ 2 + 1]
+    spread = join(ratio_text.(extrema(ratio, trials)), " to ")
+    bytes = Base.format_bytes.(Int.(figures[:, 2]))
+    return ratio(middle),
+        [name; time_text.(figures[:, 1]); ratio_text(ratio(middle)); spread; bytes]
 end
 
 function main()::Nothing
-    workers = [open(child_julia(`$WORKER $kind`), "r+") for kind in ("stock", "ours")]
-    groups = last([[split(readline(worker)) for _ in 1:2] for worker in workers])
-    header = ["case", "stock", "RustLowering", "ratio", "stock bytes", "our bytes", "target"]
-    for (title, names, target) in zip(("Six kinds of loop", "Programs"), groups, (0.5, 1.02))
-        results = [compare(workers, name) for name in names]
+    trials = [trial() for _ in 1:PROCESSES]
+    header = [
+        "case",
+        "stock",
+        "RustLowering",
+        "ratio",
+        "range",
+        "stock bytes",
+        "our bytes",
+        "target",
+    ]
+    for (group, title, target) in ((1, "Six kinds of loop", 0.5), (2, "Programs", 1.02))
+        results = [table_row(collect(job)) for job in zip(getindex.(trials, group)...)]
         print_table(
             title,
             header,
@@ -35,7 +64,6 @@ function main()::Nothing
         )
         println("\nGeometric mean: ", ratio_text(exp(sum(log ∘ first, results) / length(results))))
     end
-    foreach(close, workers)
     return nothing
 end
 

@@ -19,7 +19,7 @@ const SERIES = (
 function bar_chart(results::Vector{KernelResult})::String
     left, top, bar, group = 130, 64, 9, 35
     height = top + group * length(results) + 26
-    x(ratio) = round(Int, left + 90 * log2(clamp(ratio, 0.7, 64) / 0.7))
+    x(ratio) = round(Int, left + 90 * log2(clamp(ratio, 0.5, 32) / 0.5))
     text(x, y, words, style = "") = "<text x='$x' y='$y' $style>$words</text>"
     parts = ["<rect width='100%' height='100%' fill='white'/>"]
     push!(
