@@ -35,6 +35,29 @@ pub fn loop_may_collect<'ir>(the_loop: Loop<'_, 'ir>, except: Option<Call<'ir>>)
         || may_get_polls(the_loop.header().function())
 }
 
+/// Marks a write barrier that has moved in front of its stores. Its copies inherit the mark.
+pub const EARLY_BARRIER: Attribute = Attribute::Quoted("rustlowering.early");
+
+/// Whether a safepoint at the end of `block` could part an early barrier from its stores.
+///
+/// Loop rotation can copy such a barrier out of an enclosing loop and leave the stores inside. The
+/// stores always come before the next safepoint, so the search ends at each one.
+pub fn follows_early_barrier(block: Block<'_>) -> bool {
+    let is_early = |call: Call<'_>| call.has_attribute(Place::Function, EARLY_BARRIER);
+    let mut seen = FxHashSet::from_iter([block]);
+    let mut pending = vec![block];
+    while let Some(block) = pending.pop() {
+        let backwards = std::iter::successors(Some(block.terminator()), |inst| inst.previous());
+        match backwards.filter_map(Inst::as_call).find(|&call| is_early(call) || may_collect(call))
+        {
+            Some(call) if is_early(call) => return true,
+            Some(_) => {}
+            None => pending.extend(block.predecessors().filter(|&from| seen.insert(from))),
+        }
+    }
+    false
+}
+
 /// Whether cancellation may put safepoints into the function's loops, later in the pipeline.
 pub fn may_get_polls(function: Function<'_>) -> bool {
     function.has_attribute(Place::Function, Attribute::Quoted("rustlowering.cancellation"))

@@ -8,7 +8,7 @@
 //! read no reference from it.
 
 use super::plan::Plan;
-use crate::analysis::loop_facts::{is_on_every_round, loop_may_collect};
+use crate::analysis::loop_facts::{follows_early_barrier, is_on_every_round, loop_may_collect};
 use crate::ir::{Analyses, Builder, Inst, Loop, Opcode};
 use crate::passes::licm::invariant;
 
@@ -36,6 +36,7 @@ pub(super) fn out_of<'ir>(
         || plan.members.iter().flat_map(|member| member.users()).any(reads_reference)
         || plan.releases.iter().any(|release| the_loop.contains(release.inst().block()))
         || loop_may_collect(the_loop, Some(call))
+        || follows_early_barrier(preheader)
     {
         return false;
     }

@@ -18,7 +18,7 @@ use super::{Site, remark};
 use crate::analysis::escape::references::{has_barrier, may_write};
 use crate::analysis::escape::{Access, access, uses_of};
 use crate::analysis::handlers::{Extent, may_return_twice};
-use crate::analysis::loop_facts::{Validity, is_always_reached, validity};
+use crate::analysis::loop_facts::{Validity, follows_early_barrier, is_always_reached, validity};
 use crate::ir::{Builder, Call, Inst, Remark, Value};
 
 /// The collector aligns each object to at least this.
@@ -48,6 +48,12 @@ pub(super) fn hoist<'ir>(site: &Site<'_, 'ir>, calls: impl Iterator<Item = Call<
             continue;
         }
         let Some(operands) = site.operands_to_hoist(allocation) else { continue };
+        if follows_early_barrier(site.preheader) {
+            remark(allocation, Remark::Missed, "Barrier", || {
+                "not hoisting gc allocation because it would follow a hoisted barrier".into()
+            });
+            continue;
+        }
         site.hoist(allocation, &operands, "gc allocation");
         let builder = Builder::after(allocation.inst());
         site.analyses.inserted(builder.zero_memory(allocation.value(), size, OBJECT_ALIGNMENT));
