@@ -44,18 +44,29 @@ pub const EARLY_BARRIER: Attribute = Attribute::Quoted("rustlowering.early");
 /// stores always come before the next safepoint, so the search ends at each one.
 pub fn follows_early_barrier(block: Block<'_>) -> bool {
     let is_early = |call: Call<'_>| call.has_attribute(Place::Function, EARLY_BARRIER);
-    let mut seen = FxHashSet::from_iter([block]);
-    let mut pending = vec![block];
-    while let Some(block) = pending.pop() {
-        let backwards = std::iter::successors(Some(block.terminator()), |inst| inst.previous());
-        match backwards.filter_map(Inst::as_call).find(|&call| is_early(call) || may_collect(call))
-        {
-            Some(call) if is_early(call) => return true,
-            Some(_) => {}
-            None => pending.extend(block.predecessors().filter(|&from| seen.insert(from))),
+    let ends =
+        |inst: Inst<'_>| inst.as_call().is_some_and(|call| is_early(call) || may_collect(call));
+    latest_matches(block.terminator(), ends).filter_map(Inst::as_call).any(is_early)
+}
+
+/// On each path that leads to `end`, the last instruction that `matches`, which may be `end` itself.
+pub fn latest_matches<'ir>(
+    end: Inst<'ir>,
+    matches: impl Fn(Inst<'ir>) -> bool,
+) -> impl Iterator<Item = Inst<'ir>> {
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![end];
+    std::iter::from_fn(move || {
+        while let Some(last) = pending.pop() {
+            let mut earlier = std::iter::successors(Some(last), |inst| inst.previous());
+            if let Some(found) = earlier.find(|&inst| matches(inst)) {
+                return Some(found);
+            }
+            let unseen = last.block().predecessors().filter(|&block| seen.insert(block));
+            pending.extend(unseen.map(Block::terminator));
         }
-    }
-    false
+        None
+    })
 }
 
 /// Whether cancellation may put safepoints into the function's loops, later in the pipeline.

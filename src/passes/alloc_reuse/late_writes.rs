@@ -4,13 +4,11 @@
 //! object is older, and stays in the remembered set only until the next collection. One can come
 //! before the object is filled in, for instance while `new` checks the type of a field.
 
-use rustc_hash::FxHashSet;
-
 use crate::analysis::escape::references::{has_barrier, may_write};
 use crate::analysis::escape::{Access, accesses_to};
-use crate::analysis::loop_facts::{may_collect, may_get_polls};
+use crate::analysis::loop_facts::{latest_matches, may_collect, may_get_polls};
 use crate::ir::julia::address_space;
-use crate::ir::{Block, Call, Inst, Value};
+use crate::ir::{Call, Inst, Value};
 
 /// A write of a reference with no barrier, before which `parent` must be remembered again.
 pub(super) struct LateWrite<'ir> {
@@ -38,18 +36,8 @@ pub(super) fn after(allocation: Call<'_>) -> Option<Vec<LateWrite<'_>>> {
 }
 
 fn may_collect_between<'ir>(allocation: Inst<'ir>, write: Inst<'ir>) -> bool {
-    let mut seen = FxHashSet::default();
-    let mut pending = vec![write];
-    while let Some(last) = pending.pop() {
-        let mut earlier = std::iter::successors(Some(last), |inst| inst.previous());
-        match earlier.find(|&inst| inst == allocation || inst.as_call().is_some_and(may_collect)) {
-            Some(inst) if inst == allocation => {}
-            Some(_) => return true,
-            None => {
-                let unseen = last.block().predecessors().filter(|&block| seen.insert(block));
-                pending.extend(unseen.map(Block::terminator));
-            }
-        }
-    }
-    !seen.is_empty() && may_get_polls(write.function())
+    let ends = |inst: Inst<'ir>| inst == allocation || inst.as_call().is_some_and(may_collect);
+    let mut earlier_in_block = std::iter::successors(write.previous(), |inst| inst.previous());
+    latest_matches(write, ends).any(|inst| inst != allocation)
+        || (!earlier_in_block.any(|inst| inst == allocation) && may_get_polls(write.function()))
 }
