@@ -1,16 +1,15 @@
 """
     RustLowering
 
-LLVM passes written in Rust, running inside Julia's own JIT. Loading the package installs them.
+Stop any Julia code, with LLVM passes written in Rust that run inside Julia's own JIT. Loading the
+package installs them.
 """
 module RustLowering
-
-using Libdl: Libdl
 
 export CancellationTokenSource, CancellationToken, CancellationRequest, CANCEL_TOKEN
 export cancel!, iscancelled, with_timeout, interruptible, @timed_testset
 export @cancel_check, @cancellable, @reset_safe, preempt!
-public autocancel!, explain
+public autocancel!, explain, obstacle_here, waiting_requests, WaitingRequest
 export @pass_diff, @pass_profile, @pass_remarks
 public register_pass, unregister_pass, load_passes, pipeline, pass_diff, pass_profile, pass_remarks
 public build_sysimage
@@ -18,43 +17,32 @@ public enable!, disable!, status, stats, opt, verify!, LoweringError
 public statepoints, Statepoint, Relocate
 public source_handle
 
-include("library.jl")
-include("pipeline.jl")
-include("extending.jl")
-include("inspect/sessions.jl")
-include("inspect/outline.jl")
-include("inspect/diff.jl")
-include("inspect/profile.jl")
-include("inspect/remarks.jl")
-include("rlopt.jl")
-include("statepoints.jl")
-include("sysimage.jl")
-include("tokens.jl")
-include("blocking_watch.jl")
-include("timeout.jl")
-include("blocking.jl")
-include("blocking_plain.jl")
-include("audit.jl")
-include("audit_frames.jl")
-include("audit_base.jl")
-include("audit_thunks.jl")
-include("audit_places.jl")
-include("audit_handlers.jl")
-include("interrupt.jl")
-include("markers.jl")
-include("points.jl")
-include("cancellable.jl")
-include("reset_safe.jl")
-include("autocancel.jl")
-include("explain.jl")
-include("tokens_precompile.jl")
+# Each part uses only those before it.
+include("library/Library.jl")
+include("internals/Internals.jl")
+include("tokens/Tokens.jl")
+include("transform/Transform.jl")
+include("repairs/Repairs.jl")
+include("checks/Checks.jl")
+include("limits/Limits.jl")
+include("passes/Passes.jl")
+
+using .Library, .Tokens, .Checks, .Limits, .Passes
+using .Passes: pipeline, Explanation, Finding, PassStats
+
+(@main)(arguments::Vector{String})::Int = Passes.rlopt_main(arguments)
 
 function __init__()::Nothing
-    load_library()
+    load_library(Internals.MISMATCH)
     LOADED[] || return nothing
-    connect_points()
-    start_autocancel()
+    connect_slow_path()
+    Transform.initialise()
+    Base.get_bool_env("RUSTLOWERING_VERIFY", false) === true && verify!(true)
+    # Behind a barrier: were any of that code invalidated, every load would recompile `__init__`.
+    Base.get_bool_env("RUSTLOWERING_AUTOCANCEL", false) === true && invokelatest(autocancel!, true)
     return nothing
 end
+
+include("precompile.jl")
 
 end

@@ -25,6 +25,9 @@ pub mod symbol {
     pub const PARK: &str = "rl_park";
     /// `void (ptls, region)`: publishes a region again after a call that it could not span.
     pub const REOPEN: &str = "rl_reopen";
+    /// `void ()`: autocancel's checks of a loop and of a function, until a pass has lowered them.
+    pub const LOOP_CHECK: &str = "rl_loop_check";
+    pub const RECURSION_CHECK: &str = "rl_recursion_check";
     /// `noreturn (key)`: throws the request after a reset.
     pub const THROW: &str = "rl_throw_request";
 }
@@ -71,10 +74,19 @@ pub struct Region {
 pub enum Site {
     /// The user wrote it, with `@cancel_check`.
     Explicit = 1,
-    /// A macro put it in the source, so inference knows that it may throw.
+    /// `@cancellable` added it.
     Added = 2,
-    /// A pass added it, so the callers must be audited before it throws.
-    Unseen = 3,
+    /// Autocancel added it to a loop.
+    Auto = 3,
+    /// Autocancel added it to a function that may recurse.
+    Recursion = 4,
+}
+
+impl Site {
+    /// The site of an added check that has this number.
+    pub fn added(number: u64) -> Option<Self> {
+        [Self::Added, Self::Auto, Self::Recursion].into_iter().find(|&site| site as u64 == number)
+    }
 }
 
 /// How a function behaves when it is called inside a region.

@@ -22,4 +22,4 @@ mod source;
 #[cfg(feature = "julia")]
 mod statepoints;
 #[cfg(feature = "julia")]
-mod task;
+mod transform;

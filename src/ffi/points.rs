@@ -1,4 +1,4 @@
-//! Entry points that lowered code calls, and those that julia/points.jl calls. `abi::symbol`
+//! Entry points that lowered code calls, and those that julia/checks calls. `abi::symbol`
 //! describes the former. They may throw a Julia exception, and none of them can panic.
 
 use std::ffi::c_int;
@@ -6,12 +6,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jlrs::data::managed::string::StringRet;
 
-use super::reply::{Bytes, reply};
+use super::reply::reply;
 use crate::abi::Site;
 use crate::passes::cancellation;
 use crate::runtime::allocation::{self, Big, Object, Small, Typed, allocate};
 use crate::runtime::julia::{CALLBACKS, Callbacks, Key, State, Task};
-use crate::runtime::{attend, region, signals, threads};
+use crate::runtime::situation::Situation;
+use crate::runtime::{attend, countdown, frames, region, signals, threads};
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn rl_attend(state: State, key: Key, site: Site) {
@@ -96,9 +97,33 @@ extern "C" fn rl_jl_deliveries(counts: &mut [u64; 2]) {
     *counts = region::DELIVERIES.each_ref().map(|count| count.load(Relaxed));
 }
 
+/// Has `source` cancelled at the `count`th check that runs under it.
 #[unsafe(no_mangle)]
-extern "C" fn rl_jl_exempt_from_autocancel(folder: Bytes<'_>) {
-    cancellation::exempt_from_autocancel(&folder.text());
+extern "C" fn rl_jl_cancel_at_check(source: u64, count: u64) {
+    countdown::start(source, count);
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rl_jl_situation(situation: &mut Situation) {
+    // SAFETY: the caller is Julia code.
+    *situation = Situation::of(unsafe { State::current() });
+}
+
+/// The address of the caller's frame, near enough to tell which frames are inside it.
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_frame_address() -> usize {
+    frames::here()
+}
+
+/// Whether foreign code lies between the caller and the Julia code further out, up to `limit`.
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_is_called_by_foreign_code(limit: usize) -> bool {
+    frames::is_called_by_foreign_code(limit)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rl_jl_is_foreign(address: usize) -> bool {
+    frames::Owner::of(address) == frames::Owner::Foreign
 }
 
 /// Starts to collect reports on what this thread compiles.

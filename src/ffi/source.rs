@@ -28,6 +28,11 @@ extern "C" fn rl_jl_source_cancel(source: u64, cause: Cause) -> bool {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn rl_jl_source_seconds_cancelled(source: u64) -> f64 {
+    source::time_cancelled(source).unwrap_or_default().as_secs_f64()
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn rl_jl_source_set_watched(source: u64, watched: bool) {
     source::set_watched(source, watched);
 }

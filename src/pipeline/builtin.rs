@@ -70,7 +70,7 @@ fn cancellation() -> Vec<(Entry, bool)> {
     .step(Before, "LateLowerGCPass", "rust-cancellation");
     let auto = Entry::new(
         "rust-autocancel",
-        "makes users' loops and recursion cancellable with no change to their source",
+        "makes all loops and recursion cancellable with no change to their source",
         Autocancel::create,
     )
     .step(After, "BeforeOptimizationMarkerPass", "rust-autocancel");

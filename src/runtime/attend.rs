@@ -5,9 +5,10 @@ use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use super::julia::{CALLBACKS, Key, State, Task};
+use super::julia::{CALLBACKS, Callbacks, Key, State, Task};
+use super::situation::{self, Situation};
 use super::threads::{Reason, Thread};
-use super::{collector, signals, watchdog};
+use super::{collector, countdown, signals, watchdog};
 use crate::abi::Site;
 
 /// The running thread, made ready for signals. The first call in the process installs the handlers.
@@ -40,28 +41,52 @@ pub(super) fn enrolled(state: State) -> &'static Thread {
 pub unsafe fn attend(state: State, key: Key, site: Site) {
     let zone = Thread::of(state).unpublish();
     let thread = enrolled(state);
-    // SAFETY: the caller is at a safepoint.
-    unsafe { serve(thread, state) };
     // Code in a system image may run before the package has been initialised.
-    let Some(callbacks) = CALLBACKS.get() else { return thread.publish(zone) };
+    let Some(callbacks) = CALLBACKS.get().filter(|_| !situation::is_in_callback(state)) else {
+        // SAFETY: the caller is at a safepoint.
+        unsafe { state.safepoint() };
+        return thread.publish(zone);
+    };
     // SAFETY: the caller is at a safepoint. The callbacks return on the thread that called them.
     unsafe {
-        let source = thread.known_source(key).unwrap_or_else(|| (callbacks.source_of)(key));
-        if thread.bind(key, source) && may_throw(state, key, site) {
-            if site == Site::Explicit {
-                (callbacks.throw_request)(key, site);
-            } else {
-                with_backoff(state.task(), || (callbacks.throw_request)(key, site));
-                // A zone has no next poll, and an audit may succeed at another of its instructions.
-                if zone != 0 {
-                    thread.ask(Reason::Cancel);
-                }
+        serve(thread, state);
+        let learn = || situation::in_callback(|| (callbacks.source_of)(key));
+        let source = thread.known_source(key).unwrap_or_else(learn);
+        let is_counting = countdown::tick(source);
+        if thread.bind(key, source) {
+            offer_request(callbacks, state, key, site);
+            // A zone has no next poll, and what holds the request back may end with time.
+            if zone != 0 {
+                thread.ask(Reason::Cancel);
             }
+        } else if is_counting {
+            thread.slot.checked.store(0, Relaxed);
         }
     }
-    thread.publish(zone);
-    if zone != 0 && thread.is_wanted() {
-        watchdog::wake();
+    watchdog::publish_and_wake(thread, zone);
+}
+
+/// Has Julia throw the request, if the task may be stopped here.
+///
+/// The answer depends only on the situation, on time and on foreign frames, so a refusal stands for a
+/// moment unless the situation changes or the task returns from where it was. Code that cannot be
+/// stopped then spends at most a fifth of its time on asking.
+unsafe fn offer_request(callbacks: &Callbacks, state: State, key: Key, site: Site) {
+    const LONGEST_PAUSE: Duration = Duration::from_millis(2);
+    type Place = (usize, Key, Site, Situation);
+    thread_local! {
+        /// The place, its stack pointer, and the end of the pause.
+        static REFUSED: Cell<Option<(Place, usize, Instant)>> = const { Cell::new(None) };
+    }
+    let (situation, started) = (Situation::of(state), Instant::now());
+    let (place, depth) =
+        ((state.task().address(), key, site, situation), (&raw const started).addr());
+    let is_paused = |(refused, at, until)| refused == place && depth <= at && started < until;
+    if !REFUSED.get().is_some_and(is_paused) {
+        // SAFETY: as for `attend`.
+        unsafe { situation::in_callback(|| (callbacks.throw_request)(key, site, &situation)) };
+        let pause = (4 * started.elapsed()).min(LONGEST_PAUSE);
+        REFUSED.set(Some((place, depth, Instant::now() + pause)));
     }
 }
 
@@ -79,13 +104,6 @@ pub unsafe fn poll(key: Key, site: Site) {
     }
 }
 
-fn may_throw(state: State, key: Key, site: Site) -> bool {
-    match site {
-        Site::Explicit => state.heeds(key),
-        Site::Added | Site::Unseen => state.may_be_interrupted(),
-    }
-}
-
 /// Waits for a collection and gives up the thread, if either has been asked for.
 ///
 /// # Safety
@@ -99,30 +117,15 @@ pub(super) unsafe fn serve(thread: &Thread, state: State) {
     }
     if !thread.is_to_be_preempted(state.task()) {
         thread.take(Reason::Preempt);
-    } else if state.may_be_interrupted()
-        && let Some(callbacks) = CALLBACKS.get()
-    {
+    } else if let Some(callbacks) = CALLBACKS.get().filter(|_| !situation::is_in_callback(state)) {
+        let (task, situation) = (state.task(), Situation::of(state));
         thread.take(Reason::Preempt);
         // SAFETY: as for this function. The task comes back on this thread.
-        unsafe { (callbacks.give_up_thread)() };
-    }
-}
-
-/// Tries to throw, unless an attempt was refused a moment ago and the task has not returned from
-/// there since. Code that cannot be stopped then spends about a fifth of its time on attempts.
-fn with_backoff(task: Task, attempt: impl FnOnce()) {
-    const LONGEST_PAUSE: Duration = Duration::from_millis(2);
-    thread_local! {
-        /// The task, its stack pointer, and the end of the pause.
-        static REFUSED: Cell<Option<(usize, usize, Instant)>> = const { Cell::new(None) };
-    }
-    let started = Instant::now();
-    let (task, depth) = (task.address(), (&raw const started).addr());
-    let is_paused = |(refused, at, until)| refused == task && depth <= at && started < until;
-    if !REFUSED.get().is_some_and(is_paused) {
-        attempt();
-        let pause = (4 * started.elapsed()).min(LONGEST_PAUSE);
-        REFUSED.set(Some((task, depth, Instant::now() + pause)));
+        if !unsafe { situation::in_callback(|| (callbacks.give_up_thread)(&situation)) }
+            && thread.is_to_be_preempted(task)
+        {
+            thread.ask(Reason::Preempt);
+        }
     }
 }
 
@@ -133,7 +136,12 @@ fn with_backoff(task: Task, attempt: impl FnOnce()) {
 pub unsafe fn throw_request(key: Key) -> ! {
     if let Some(callbacks) = CALLBACKS.get() {
         // SAFETY: as for this function.
-        unsafe { (callbacks.throw_request)(key, Site::Explicit) };
+        unsafe {
+            // The region is gone, so there is no way on, in a finalizer either.
+            let mut situation = Situation::of(State::current());
+            situation.is_in_finalizer = false;
+            situation::in_callback(|| (callbacks.throw_request)(key, Site::Explicit, &situation));
+        }
     }
     // A region has no source without the callbacks, and that one does not return.
     std::process::abort()

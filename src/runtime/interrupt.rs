@@ -5,7 +5,9 @@
 //! ran. So a handler in front of Julia's decides: it passes the signal on and Julia behaves as ever,
 //! or it keeps it. No thread's signal mask changes, and no system call of Julia's is interrupted.
 //!
-//! Cancelling takes locks, so the handler only posts a semaphore, and a native thread cancels.
+//! Cancelling takes locks, so the handler only posts a semaphore, and a native thread cancels. For a
+//! second signal that thread calls Julia, which says why the first has had no effect. The handler
+//! waits a moment for that before it passes the signal on, since Julia may then end the process.
 
 use std::ffi::{c_int, c_void};
 use std::io;
@@ -18,6 +20,9 @@ use parking_lot::Mutex;
 use super::deadline::spawn_without_signals;
 use super::source::{self, Cause};
 
+/// How long a second signal waits for the report.
+const REPORT_MILLISECONDS: u32 = 3000;
+
 /// A running call of `interruptible`.
 struct Scope {
     source: u64,
@@ -28,13 +33,20 @@ struct Scope {
 static SCOPES: Mutex<Vec<Scope>> = Mutex::new(Vec::new());
 /// Whether the next SIGINT is ours.
 static ARMED: AtomicBool = AtomicBool::new(false);
+/// Whether a scope is open although it has been cancelled.
+static IS_OVERDUE: AtomicBool = AtomicBool::new(false);
+/// Whether the handler has asked for a report that is not finished yet.
+static WANTS_REPORT: AtomicBool = AtomicBool::new(false);
+/// A `@cfunction` that prints why requests are waiting.
+static REPORT: OnceCell<extern "C" fn()> = OnceCell::new();
 /// The address of the semaphore that the handler posts.
 static SEMAPHORE: OnceCell<usize> = OnceCell::new();
 static JULIA_ACTION: OnceCell<libc::sigaction> = OnceCell::new();
 static INSTALLED: OnceCell<()> = OnceCell::new();
 
 /// Has the next SIGINT cancel `source`, in place of `outer`.
-pub fn enter(source: u64, outer: u64) -> io::Result<()> {
+pub fn enter(source: u64, outer: u64, report: extern "C" fn()) -> io::Result<()> {
+    REPORT.get_or_init(|| report);
     INSTALLED.get_or_try_init(install)?;
     let mut scopes = SCOPES.lock();
     scopes.push(Scope { source, outer });
@@ -55,6 +67,7 @@ fn innermost(scopes: &[Scope]) -> impl Iterator<Item = u64> {
 }
 
 fn rearm(scopes: &[Scope]) {
+    IS_OVERDUE.store(scopes.iter().any(|scope| source::is_cancelled(scope.source)), SeqCst);
     ARMED.store(innermost(scopes).any(|source| !source::is_cancelled(source)), SeqCst);
 }
 
@@ -94,6 +107,12 @@ extern "C" fn on_sigint(signal: c_int, info: *mut libc::siginfo_t, context: *mut
             libc::sem_post(semaphore());
             return;
         }
+        if IS_OVERDUE.swap(false, SeqCst) && !WANTS_REPORT.swap(true, SeqCst) {
+            libc::sem_post(semaphore());
+            for _ in (0..REPORT_MILLISECONDS).take_while(|_| WANTS_REPORT.load(SeqCst)) {
+                libc::poll(std::ptr::null_mut(), 0, 1);
+            }
+        }
         match previous.sa_sigaction {
             libc::SIG_IGN => {}
             // Under `--handle-signals=no`. The signal is delivered again when this returns.
@@ -112,11 +131,30 @@ extern "C" fn on_sigint(signal: c_int, info: *mut libc::siginfo_t, context: *mut
 fn cancel_on_interrupts() {
     loop {
         // SAFETY: the semaphore was made before this thread.
-        if unsafe { libc::sem_wait(semaphore()) } == 0 {
-            let scopes = SCOPES.lock();
-            for source in innermost(&scopes) {
-                source::cancel(source, Cause::Interrupt);
-            }
+        if unsafe { libc::sem_wait(semaphore()) } != 0 {
+            continue;
         }
+        if let Some(report) = REPORT.get().filter(|_| WANTS_REPORT.load(SeqCst)) {
+            accept_faults();
+            report();
+            WANTS_REPORT.store(false, SeqCst);
+            continue;
+        }
+        let scopes = SCOPES.lock();
+        for source in innermost(&scopes) {
+            source::cancel(source, Cause::Interrupt);
+        }
+        IS_OVERDUE.store(!scopes.is_empty(), SeqCst);
+    }
+}
+
+/// Julia code takes SIGSEGV at a safepoint, and SIGUSR2 when it is profiled or ended.
+fn accept_faults() {
+    // SAFETY: the set is a local, and zeros are the empty set.
+    unsafe {
+        let mut faults: libc::sigset_t = zeroed();
+        libc::sigaddset(&mut faults, libc::SIGSEGV);
+        libc::sigaddset(&mut faults, libc::SIGUSR2);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &faults, std::ptr::null_mut());
     }
 }

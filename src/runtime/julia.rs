@@ -5,24 +5,28 @@ use std::ptr::NonNull;
 
 use once_cell::sync::OnceCell;
 
+use super::situation::Situation;
 use crate::abi::Site;
 use crate::abi::julia::*;
 
 /// A scope or a token: what a check is made against.
 pub type Key = *mut c_void;
 
-/// The `@cfunction`s of julia/points.jl. Each may collect, and may throw past the Rust frames
-/// above it, which therefore hold nothing that needs dropping. Each returns on the thread that called it.
+/// A Julia object.
+pub type Object = *mut c_void;
+
+/// The `@cfunction`s of julia/checks/slow_path.jl. Each may collect, and may throw past the Rust
+/// frames above it, which therefore hold nothing that needs dropping. Each returns on the thread
+/// that called it.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Callbacks {
     /// The handle of the source that a key stands for.
     pub source_of: unsafe extern "C" fn(Key) -> u64,
-    /// Throws the request for a key. For a check that the user did not write, it returns if the
-    /// stack shows that this is no place for a throw.
-    pub throw_request: unsafe extern "C" fn(Key, Site),
-    /// Lets other tasks run.
-    pub give_up_thread: unsafe extern "C" fn(),
+    /// Throws the request for a key, unless the task is in a situation that holds it back.
+    pub throw_request: unsafe extern "C" fn(Key, Site, &Situation),
+    /// Lets other tasks run, unless the situation forbids that. Returns whether it did.
+    pub give_up_thread: unsafe extern "C" fn(&Situation) -> bool,
 }
 
 pub static CALLBACKS: OnceCell<Callbacks> = OnceCell::new();
@@ -69,6 +73,10 @@ impl Task {
         field!(self, TASK_SCOPE, Key)
     }
 
+    pub fn world(self) -> usize {
+        field!(self, TASK_WORLD_AGE, usize)
+    }
+
     pub fn gcstack(self) -> *mut c_void {
         field!(self, TASK_GCSTACK, *mut c_void)
     }
@@ -89,6 +97,13 @@ impl Task {
 }
 
 impl State {
+    /// # Safety
+    /// The calling thread is one of Julia's.
+    pub unsafe fn current() -> Self {
+        // SAFETY: such a thread has a task, and a running task has a state.
+        unsafe { Task::current().state().unwrap_unchecked() }
+    }
+
     /// The thread's number, from zero.
     pub fn tid(self) -> usize {
         field!(self, PTLS_TID, i16) as usize
@@ -103,7 +118,7 @@ impl State {
         field!(self, PTLS_GC_STATE, i8) == 0
     }
 
-    fn is_in_finalizer(self) -> bool {
+    pub fn is_in_finalizer(self) -> bool {
         field!(self, PTLS_IN_FINALIZER, i16) != 0
     }
 
@@ -113,14 +128,31 @@ impl State {
         !(self.is_in_finalizer() && key == self.task().scope())
     }
 
-    /// Whether a throw or a task switch that the user did not write is allowed now.
-    pub fn may_be_interrupted(self) -> bool {
-        let holds_lock = field!(self, PTLS_FINALIZERS_INHIBITED, i32) != 0
-            || field!(self, PTLS_LOCKS_LEN, usize) != 0;
-        let defers_signals = field!(self, PTLS_DEFER_SIGNAL, i32) != 0;
-        let is_compiling = field!(self, PTLS_IN_PURE_CALLBACK, i16) != 0
-            || field!(self.task(), TASK_REENTRANT_TIMING, u8) != 0;
-        !(holds_lock || defers_signals || is_compiling || self.is_in_finalizer())
+    /// How many of Julia's own locks the task holds. Each inhibits finalizers.
+    pub fn locks(self) -> u32 {
+        field!(self, PTLS_FINALIZERS_INHIBITED, u32)
+    }
+
+    /// How many locks of the C runtime it holds, such as the event loop's.
+    pub fn runtime_locks(self) -> usize {
+        field!(self, PTLS_LOCKS_LEN, usize)
+    }
+
+    pub fn is_compiling(self) -> bool {
+        field!(self, PTLS_IN_PURE_CALLBACK, i16) != 0
+            || field!(self.task(), TASK_REENTRANT_TIMING, u8) != 0
+    }
+
+    /// The counter of `disable_sigint`. Julia keeps it for each task, and a `catch` restores it.
+    pub fn deferral(self) -> u32 {
+        field!(self, PTLS_DEFER_SIGNAL, u32)
+    }
+
+    /// # Safety
+    /// This is the running thread's state.
+    pub unsafe fn set_deferral(self, value: u32) {
+        // SAFETY: only its own thread writes this field.
+        unsafe { self.0.add(PTLS_DEFER_SIGNAL).cast::<u32>().write_volatile(value) }
     }
 
     /// The word that the thread reads at a safepoint. It is unreadable while the thread must stop.

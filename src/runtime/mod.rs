@@ -3,7 +3,9 @@
 pub mod allocation;
 pub mod attend;
 mod collector;
+pub mod countdown;
 pub mod deadline;
+pub mod frames;
 pub mod interrupt;
 pub mod julia;
 pub mod layout;
@@ -11,9 +13,8 @@ mod libraries;
 mod machine;
 pub mod region;
 pub mod signals;
+pub mod situation;
 pub mod source;
-pub mod task;
+pub mod stand_in;
 pub mod threads;
 mod watchdog;
-
-pub use machine::is_injected;

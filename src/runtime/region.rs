@@ -34,12 +34,9 @@ impl Published {
     /// `word` comes from the running thread's slot, and no frame has been left since.
     #[inline]
     pub(super) unsafe fn decode(word: usize) -> Self {
-        const ADDED: usize = Site::Added as usize;
-        const UNSEEN: usize = Site::Unseen as usize;
-        match word {
-            ADDED => Self::Zone(Site::Added),
-            UNSEEN => Self::Zone(Site::Unseen),
-            _ => {
+        match Site::added(word as u64) {
+            Some(site) => Self::Zone(site),
+            None => {
                 NonNull::new(word as *mut Region).map_or(Self::Nothing, |at| Self::Region(Live(at)))
             }
         }

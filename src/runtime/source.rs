@@ -13,11 +13,12 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-/// Why a source is cancelled. julia/tokens.jl mirrors the values.
+/// Why a source is cancelled. julia/tokens/sources.jl mirrors the values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Cause {
@@ -44,6 +45,7 @@ pub fn create(parents: &[u64]) -> u64 {
     let handle = graph.allocate();
     if parents.iter().copied().any(is_cancelled) {
         mark(handle, Cause::Parent);
+        graph.nodes[index(handle)].cancelled_at = Some(Instant::now());
         return handle;
     }
     for &parent in parents {
@@ -90,6 +92,11 @@ pub fn cancel(handle: u64, cause: Cause) -> bool {
         wake();
     }
     true
+}
+
+/// How long ago the source was cancelled.
+pub fn time_cancelled(handle: u64) -> Option<Duration> {
+    Some(GRAPH.lock().node(handle)?.cancelled_at?.elapsed())
 }
 
 /// Sets whether the source's cancellation is reported by [`next_fired`] and the waker.
@@ -142,6 +149,7 @@ struct Node {
     parents: Box<[u64]>,
     children: FxHashSet<u64>,
     watched: bool,
+    cancelled_at: Option<Instant>,
 }
 
 impl Graph {
@@ -162,9 +170,10 @@ impl Graph {
     /// Marks the descendants of a source that was just marked, each after one of its parents.
     fn spread_from(&mut self, handle: u64) {
         let mut pending = Vec::new();
-        let mut next = Some(handle);
+        let (mut next, now) = (Some(handle), Instant::now());
         while let Some(handle) = next {
             let node = &mut self.nodes[index(handle)];
+            node.cancelled_at = Some(now);
             if std::mem::take(&mut node.watched) {
                 self.fired.push(handle);
             }

@@ -48,6 +48,24 @@ pub(super) fn wake() {
     }
 }
 
+/// Publishes a zone, or nothing, and has the thread looked at again if a request waits for it. The
+/// zone is closed during each call to the C library, where a signal must not suspend the thread.
+pub(super) fn publish_and_wake(thread: &threads::Thread, zone: usize) {
+    loop {
+        thread.publish(zone);
+        if zone == 0 || !thread.is_wanted() {
+            return;
+        }
+        HAS_NEWS.store(true, SeqCst);
+        if !ASLEEP.load(SeqCst) {
+            return;
+        }
+        thread.publish(0);
+        wake();
+        std::thread::yield_now();
+    }
+}
+
 fn watch() {
     let mut pause = FIRST_LOOK;
     loop {

@@ -161,7 +161,7 @@ fn call_effect(call: Call<'_>) -> Effect<'_> {
             return Effect::Poll(site);
         }
         Some(Marker::Added(Kind::Zone, site)) => return Effect::Zone(site),
-        Some(Marker::Added(Kind::Cover | Kind::IfPure, site)) => return Effect::Cover(site),
+        Some(Marker::Added(Kind::Cover, site)) => return Effect::Cover(site),
         Some(Marker::AssertedCallee) => return Effect::Nothing,
         None => {}
     }

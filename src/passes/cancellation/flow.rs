@@ -60,7 +60,7 @@ impl Step<'_> {
         let Effect::Zone(site) = self.effect else { return false };
         let is_for_token = self.before == MayHold::REGION.or(MayHold::FOR_TOKEN);
         let is_covered = [MayHold::REGION, MayHold::ZONE].contains(&self.before);
-        !(is_covered || (is_for_token && site == Site::Unseen))
+        !(is_covered || (is_for_token && site != Site::Added))
     }
 }
 

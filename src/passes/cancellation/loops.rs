@@ -119,6 +119,21 @@ pub fn poll_positions<'ir>(the_loop: Loop<'_, 'ir>) -> Vec<Inst<'ir>> {
     latches.map(|latch| poll_position(the_loop, latch)).collect()
 }
 
+/// Whether nothing after the instruction leaves a trace before the loop goes round or is left.
+pub fn ends_iteration<'ir>(the_loop: Loop<'_, 'ir>, inst: Inst<'ir>) -> bool {
+    let mut seen = rustc_hash::FxHashSet::from_iter([the_loop.header()]);
+    let mut pending = vec![inst];
+    while let Some(start) = pending.pop() {
+        if !std::iter::successors(Some(start), |inst| inst.next()).all(leaves_no_trace) {
+            return false;
+        }
+        let onward =
+            start.block().successors().filter(|&to| the_loop.contains(to) && seen.insert(to));
+        pending.extend(onward.filter_map(|block| block.insts().next()));
+    }
+    true
+}
+
 /// Whether a block of the loop is in none of its inner loops.
 pub fn is_own_block<'ir>(the_loop: Loop<'_, 'ir>, block: Block<'ir>) -> bool {
     !the_loop.children().iter().any(|child| child.contains(block))

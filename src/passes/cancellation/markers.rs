@@ -23,8 +23,6 @@ pub enum Kind {
     Entry,
     /// An iteration of the innermost loop around it.
     Loop,
-    /// An iteration of a loop that may be stopped only if it has no side effect.
-    IfPure,
     /// A poll that must stay where it is.
     Pinned,
     /// Leave to throw from here until the next side effect. It emits nothing.
@@ -33,8 +31,7 @@ pub enum Kind {
     Zone,
 }
 
-const KINDS: [(Kind, &str); 6] = [
-    (Kind::IfPure, "rustlowering.if_pure"),
+const KINDS: [(Kind, &str); 5] = [
     (Kind::Entry, "rustlowering.entry"),
     (Kind::Loop, "rustlowering.loop"),
     (Kind::Pinned, "rustlowering.poll"),
@@ -68,8 +65,8 @@ impl<'ir> Marker<'ir> {
             return Some(Self::AssertedCallee);
         }
         let &(kind, _) = KINDS.iter().find(|(_, name)| callee.is_named(name))?;
-        let is_unseen = argument.as_uint() != Some(Site::Added as u64);
-        Some(Self::Added(kind, if is_unseen { Site::Unseen } else { Site::Added }))
+        // The optimiser may have merged the markers of two sites.
+        Some(Self::Added(kind, argument.as_uint().and_then(Site::added).unwrap_or(Site::Auto)))
     }
 }
 

@@ -10,7 +10,7 @@
 //!
 //! | stage | runs | does |
 //! |---|---|---|
-//! | [`Autocancel`] | first | marks users' loops and calls |
+//! | [`Autocancel`] | first | turns autocancel's checks into markers |
 //! | [`ConvertMarkers`] | after `llvmcall`s are inlined | turns the macros' markers into calls |
 //! | [`PlaceMarkers`] | before loop optimisation | moves markers to where they hinder it least |
 //! | [`StripMine`] | before the vectoriser | takes polls out of inner loops, and chooses zones |
@@ -27,7 +27,6 @@
 //!   them for `rust-final-lower-gc`.
 
 mod autocancel;
-mod back_edges;
 mod bindings;
 mod checker;
 mod effects;
@@ -47,7 +46,7 @@ mod strip_mine;
 mod strips;
 mod verdicts;
 
-pub use autocancel::{Autocancel, exempt_from_autocancel};
+pub use autocancel::Autocancel;
 pub use checker::CheckRegions;
 pub use lower::Cancellation;
 pub use markers::ConvertMarkers;

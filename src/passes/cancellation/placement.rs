@@ -5,12 +5,15 @@
 //! deferred past the end of its iteration, while loads can still be hoisted from before it.
 //!
 //! A marker moves only within code that has no `try` and no volatile store. Those are how a `catch`
-//! block gets its variables, so it finds them as they were at a marker that inference saw.
+//! block gets its variables, so it finds them as they were at a marker that inference saw. Nor does
+//! it move past a side effect: that may be `iterate` taking an item, which must reach the body.
 
 use rustc_hash::FxHashMap;
 
 use super::effects::is_real_call;
-use super::loops::{has_calls, is_pure, is_short, poll_positions, separate_latches};
+use super::loops::{
+    ends_iteration, has_calls, is_pure, is_short, poll_positions, separate_latches,
+};
 use super::markers::{Added, Kind, is_marked};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::handlers::may_return_twice;
@@ -49,9 +52,6 @@ impl FunctionPass for PlaceMarkers {
                 pending.extend(the_loop.children());
             }
         }
-        let is_unused =
-            |marker: &&Added<'_>| marker.kind == Kind::IfPure && !marker.inst.is_erased();
-        markers.iter().filter(is_unused).for_each(|marker| marker.inst.erase());
         for marker in outside {
             match marker.kind {
                 // Its loop is irreducible, or never goes round.
@@ -79,8 +79,7 @@ fn cover<'a, 'ir>(
     if !is_pure(nest) {
         return false;
     }
-    let is_movable =
-        |marker: &Added<'_>| matches!(marker.kind, Kind::Entry | Kind::Loop | Kind::IfPure);
+    let is_movable = |marker: &Added<'_>| matches!(marker.kind, Kind::Entry | Kind::Loop);
     let markers: Vec<_> = nest.insts().filter_map(Added::of).filter(is_movable).collect();
     let own = owned.get(&nest).into_iter().flatten().filter(|marker| marker.kind == Kind::Loop);
     // Without a marker of its own, the loop may be entered in a state that inference never saw at a
@@ -104,7 +103,12 @@ fn mark_latches<'ir>(the_loop: Loop<'_, 'ir>, markers: &[Added<'ir>], analyses: 
         }
         return;
     };
-    if the_loop.insts().any(feeds_a_handler) {
+    let takes_next = |marker: &Added<'ir>| {
+        marker.kind == Kind::Loop
+            && marker.site == model.site
+            && !ends_iteration(the_loop, marker.inst)
+    };
+    if the_loop.insts().any(feeds_a_handler) || markers.iter().any(takes_next) {
         let is_wanted =
             |marker: &&Added<'_>| marker.kind == Kind::Loop && marker.site == model.site;
         for marker in markers.iter().filter(is_wanted) {

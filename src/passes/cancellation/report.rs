@@ -7,7 +7,6 @@
 use std::cell::RefCell;
 use std::iter::once;
 
-use super::autocancel::is_users;
 use super::effects::{Effect, is_into_runtime, is_real_call};
 use super::flow::{Flow, MayHold, Step, inherits_region};
 use super::loops::{is_pure, is_short};
@@ -33,6 +32,14 @@ pub fn finish() -> String {
 
 pub(super) fn is_wanted() -> bool {
     REPORT.with_borrow(Option::is_some)
+}
+
+/// Whether a report should name this frame's lines, and not its caller's. Only wording depends on it.
+/// Base's files have relative names.
+fn is_users(frame: &SourceFrame) -> bool {
+    let file = frame.file.as_str();
+    let is_in_base = file.ends_with(".jl") && !std::path::Path::new(file).is_absolute();
+    !(is_in_base || file.contains("/stdlib/v1.") || file.ends_with("/checks/markers.jl"))
 }
 
 /// Where some instructions were written, as far as they agree.

@@ -8,7 +8,8 @@
 
 use super::effects::is_real_call;
 use super::loops::{
-    Leave, can_be_a_zone, is_short, poll_positions, receives_signals, separate_latches,
+    Leave, can_be_a_zone, ends_iteration, is_short, poll_positions, receives_signals,
+    separate_latches,
 };
 use super::markers::{Added, Kind, is_marked};
 use super::strips;
@@ -63,7 +64,7 @@ pub fn add_polls(the_loop: Loop<'_, '_>, site: Site) {
 }
 
 /// Removes the polls of short loops, and the copies that unrolling made. Returns the polls that
-/// are the only one of their loop.
+/// are the only one of their loop, and may move to its end.
 fn thin_out_polls<'ir>(function: Function<'ir>, analyses: &Analyses<'ir>) -> Vec<Added<'ir>> {
     let (loops, dominators) = (analyses.loops(function), analyses.dominators(function));
     let polls_of = |blocks: Vec<Block<'ir>>, owner: Option<Loop<'_, 'ir>>| -> Vec<Added<'ir>> {
@@ -98,7 +99,7 @@ fn thin_out_polls<'ir>(function: Function<'ir>, analyses: &Analyses<'ir>) -> Vec
             polls.iter().filter(is_always_run).reduce(|a, b| if later(a, b) { b } else { a });
         if let Some(&last) = last {
             polls.iter().filter(|poll| poll.inst != last.inst).for_each(drop_unless_after_call);
-            kept.push(last);
+            kept.extend(ends_iteration(the_loop, last.inst).then_some(last));
         }
     }
     kept

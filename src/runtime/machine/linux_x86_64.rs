@@ -77,15 +77,6 @@ impl Context {
     }
 }
 
-/// Whether a return address is in the frame that a signal puts on top of the code it suspends.
-pub fn is_injected(address: usize) -> bool {
-    unsafe extern "C" {
-        fn _Unwind_FindEnclosingFunction(address: usize) -> usize;
-    }
-    // SAFETY: it only searches the unwind tables.
-    unsafe { _Unwind_FindEnclosingFunction(address) == injected as *const () as usize }
-}
-
 /// Entered with the parcel in `rax`. The unwind information makes the interrupted instruction its
 /// caller, so a backtrace shows where the code was.
 ///

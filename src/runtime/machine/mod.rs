@@ -4,5 +4,4 @@
 #[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), path = "unsupported.rs")]
 mod platform;
 
-pub use platform::is_injected;
 pub(super) use platform::{Context, is_supported};

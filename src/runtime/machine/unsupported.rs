@@ -40,7 +40,3 @@ impl Context {
         match *self {}
     }
 }
-
-pub fn is_injected(_address: usize) -> bool {
-    false
-}

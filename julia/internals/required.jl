@@ -1,0 +1,33 @@
+# The private fields that the package reads or writes, and the check that this Julia has them. Private
+# names are checked when Internals is compiled, which is for this very build of Julia.
+
+const REQUIRED_FIELDS = (
+    Task => (:queue, :scope, :sticky, :result, :donenotify, :storage),
+    GenericCondition => (:waitq, :lock),
+    AlwaysLockedST => (:ownertid,),
+    Channel => (:cond_take, :cond_wait, :cond_put, :data, :sz_max),
+    ReentrantLock => (:havelock, :cond_wait),
+    Base.Semaphore => (:sem_size, :curr_cnt, :cond_wait),
+    Base.Event => (:notify,),
+    Timer => (:cond, :set, :handle),
+    AsyncCondition => (:cond, :set, :handle),
+    Process => (:exitnotify,),
+    Scope => (:values,),
+    Method => (:source, :debuginfo, :generator, :purity, :nargs, :nkw, :is_for_opaque_closure),
+    MethodInstance => (:def, :specTypes, :backedges, :cache),
+    CodeInstance => (:def, :owner, :next, :max_world, :inferred, :edges, :ipo_purity_bits, :invoke),
+    CodeInfo => (:code, :debuginfo, :ssavaluetypes, :ssaflags, :has_fcall, :purity),
+    Core.DebugInfo => (:def, :linetable, :edges, :codelocs),
+    Base.Compiler.NativeInterpreter => (:codegen,),
+)
+
+function first_missing_field()::Union{Nothing, String}
+    for (type, fields) in REQUIRED_FIELDS, field in fields
+        hasfield(unwrap_unionall(type), field) ||
+            return "this Julia's $type has no field $field. Use a release of RustLowering made for it"
+    end
+    return nothing
+end
+
+# Why the package cannot work with this Julia, or `nothing`.
+const MISMATCH = first_missing_field()

@@ -1,0 +1,145 @@
+# Time limits for test sets.
+#
+# `@testset` calls a set's constructor before the body and `finish` after it, and has no way to wrap
+# the body. So the constructor changes the task's dynamic scope, and `finish` changes it back.
+
+using RustLowering: RustLowering, CancellationToken, Checks, Internals, Limits, Tokens, Transform
+using RustLowering: iscancelled
+using Test: Test, DefaultTestSet
+
+const SETTING = "RUSTLOWERING_TEST_TIMEOUT"
+
+# A `DefaultTestSet` that may have a limit. Nested sets get this type too, with no limit of their own.
+mutable struct LimitedTestSet <: Test.AbstractTestSet
+    # `nothing` in the root, which `SETTING` puts around the top-level sets.
+    const results::Union{Nothing, DefaultTestSet}
+    const seconds::Float64
+    const limit::Union{Nothing, Limits.OwnLimit}
+    # The dynamic scope around the set, and the one in it.
+    const outer_scope::Any
+    const scope::Any
+    failed::Bool
+end
+
+is_root(set::Test.AbstractTestSet)::Bool = set isa LimitedTestSet && set.results === nothing
+
+function LimitedTestSet(
+    description::AbstractString;
+    timeout::Union{Nothing, Real} = nothing,
+    options...,
+)::LimitedTestSet
+    parent = Test.get_testset()
+    seconds = something(timeout, is_root(parent) ? parent.seconds : Inf)
+    inherited = parent isa LimitedTestSet ? parent.results : parent
+    failfast = inherited isa DefaultTestSet && inherited.failfast
+    results = DefaultTestSet(description; failfast, options...)
+    outer_scope = Internals.current_scope()
+    seconds == Inf && return LimitedTestSet(results, Inf, nothing, outer_scope, outer_scope, false)
+    limit = Limits.timed_limit(seconds)
+    scope = Tokens.scope_under(CancellationToken(Limits.source_of(limit)))
+    Limits.open!(limit, typemax(UInt))
+    Limits.start_clock!(limit)
+    Internals.set_scope!(scope)
+    return LimitedTestSet(results, seconds, limit, outer_scope, scope, false)
+end
+
+Test.get_rng(set::LimitedTestSet) = is_root(set) ? nothing : Test.get_rng(set.results)
+Test.set_rng!(set::LimitedTestSet, rng::Test.AbstractRNG) = Test.set_rng!(set.results, rng)
+
+function Test.record(set::LimitedTestSet, result)
+    results = set.results
+    results === nothing && return record_at_top_level(set, result)
+    result isa Test.Pass && return Test.record(results, result)
+    # Printing the result runs user code, which the overrun must not cancel.
+    return Internals.@in_scope Tokens.scope_under(nothing) Test.record(results, result)
+end
+
+record_at_top_level(::LimitedTestSet, result::Test.Result) = Test.record(
+    Test.FallbackTestSet(),
+    result,
+)
+
+# Test would throw here and skip the remaining sets. The failure is reported at exit instead.
+function record_at_top_level(root::LimitedTestSet, set::Test.AbstractTestSet)
+    Test.TESTSET_PRINT_ENABLE[] && Test.print_test_results(set)
+    counts = Test.get_test_counts(set)
+    failures = counts.fails + counts.errors + counts.cumulative_fails + counts.cumulative_errors
+    root.failed |= failures > 0
+    return set
+end
+
+function Test.finish(set::LimitedTestSet)::DefaultTestSet
+    results, limit = set.results::DefaultTestSet, set.limit
+    if limit !== nothing
+        Internals.set_scope!(set.outer_scope)
+        Limits.close!(limit)
+        source = Limits.source_of(limit)
+        iscancelled(source) && !was_stopped(results) && record_overrun(results, source)
+    end
+    return Test.finish(results)
+end
+
+was_stopped(results::DefaultTestSet)::Bool = any(Test.filter_errors(results)) do error
+    error isa Test.Error && occursin("CancellationRequest", error.backtrace)
+end
+
+# For a set that could not be stopped, or that caught the request.
+function record_overrun(
+    results::DefaultTestSet,
+    source::RustLowering.CancellationTokenSource,
+)::Nothing
+    request = RustLowering.cancellation_request(source)
+    stack = Base.ExceptionStack([(exception = request, backtrace = Any[])])
+    error = Test.Error(:nontest_error, Expr(:tuple), request, stack, LineNumberNode(0, :none))
+    try
+        Test.record(results, error)
+    catch failfast
+        failfast isa Test.FailFastError || rethrow() # The set is over anyway.
+    end
+    return nothing
+end
+
+# A set puts its own task under a limit in the middle of a function, which has to be compiled with
+# checks before that.
+function prepare_for_limits()::Nothing
+    RustLowering.autocancel!(true)
+    return Transform.need_checks_everywhere(true)
+end
+
+function expand_timed_testset(line::LineNumberNode, seconds, arguments::Tuple)::Expr
+    prepare_for_limits()
+    if !isempty(arguments) && Meta.isexpr(arguments[end], (:for, :block))
+        arguments = (Base.front(arguments)..., with_checks(arguments[end], line))
+    end
+    testset, type = GlobalRef(Test, Symbol("@testset")), :($(@__MODULE__).LimitedTestSet)
+    return Expr(:macrocall, testset, line, type, :(timeout = $seconds), arguments...)
+end
+
+# Julia may interpret the set's own loops, and the script that it is in began without checks.
+function with_checks(body::Expr, line::LineNumberNode)::Expr
+    body.head === :for && return Expr(:for, body.args[1], with_checks(body.args[2], line))
+    return Expr(:block, line, Checks.with_loop_markers(body))
+end
+
+function __init__()::Nothing
+    setting = strip(get(ENV, SETTING, ""))
+    (isempty(setting) || Base.generating_output()) && return nothing
+    seconds = tryparse(Float64, setting)
+    if seconds === nothing || !(seconds > 0)
+        throw(ArgumentError("$SETTING must be a positive number of seconds, not $(repr(setting))"))
+    end
+    if Test.get_testset_depth() > 0
+        @warn "$SETTING is ignored, because RustLowering was loaded inside a test set"
+        return nothing
+    end
+    prepare_for_limits()
+    root = LimitedTestSet(nothing, seconds, nothing, nothing, nothing, false)
+    Test.push_testset(root)
+    atexit() do code
+        code == 0 && root.failed || return
+        printstyled(stderr, "Some tests did not pass.\n"; color = Base.error_color())
+        # fatou-ignore discouraged-function: the process is exiting, and this sets its status
+        exit(1)
+    end
+    return nothing
+end

@@ -1,0 +1,55 @@
+# Time limits.
+
+"""
+    with_timeout(f, seconds)
+
+Return `f()`, or throw a [`CancellationRequest`](@ref) with the reason `:timeout` if it takes longer
+than `seconds`. `f` and the tasks that it spawns run under a child of the current token, so limits
+nest. They stop at their next check, or in a `sleep`, `take!`, `put!`, `wait` or `fetch`.
+[`autocancel!`](@ref) gives all Julia code checks.
+
+If `f` cannot be stopped and returns late, the request is thrown then, with the value in its `result`
+field. But if `f` has just passed an item through a channel, or returns holding a lock or a permit,
+that cannot be undone, and its value is returned.
+
+```julia
+with_timeout(0.2) do
+    solve(problem)
+end
+```
+"""
+function with_timeout(f::F, seconds::Real) where {F}
+    return run_under(f, timed_limit(seconds))
+end
+
+function timed_limit(seconds::Real)::OwnLimit
+    seconds >= 0 || throw(ArgumentError("a time limit must be zero or more seconds, not $seconds"))
+    return new_limit(Float64(seconds))
+end
+
+function arm_deadline(source::CancellationTokenSource)::Union{Nothing, UInt64, Timer}
+    source.seconds > LONGEST_LIMIT && return nothing
+    source.seconds == 0 && (cancel_for!(source, BY_TIMEOUT); return nothing)
+    LOADED[] || return Internals.inferencebarrier(start_timer)(source)::Timer
+    time = Ref(UInt64(0))
+    errno = @ccall LIBRARY.rl_jl_deadline_arm(
+        source_handle(source)::UInt64,
+        ceil(UInt64, source.seconds * 1.0e9)::UInt64,
+        time::Ref{UInt64},
+    )::Cint
+    errno == 0 || systemerror("starting the thread that keeps deadlines", errno)
+    return time[]
+end
+
+# Without the library, a deadline needs the event loop.
+start_timer(source::CancellationTokenSource)::Timer = Timer(
+    _ -> cancel_for!(source, BY_TIMEOUT),
+    source.seconds;
+    spawn = true,
+)
+
+disarm_deadline(::CancellationTokenSource, ::Nothing)::Nothing = nothing
+disarm_deadline(::CancellationTokenSource, timer::Timer)::Nothing = finalize(timer)
+function disarm_deadline(source::CancellationTokenSource, time::UInt64)::Nothing
+    return @ccall LIBRARY.rl_jl_deadline_disarm(source_handle(source)::UInt64, time::UInt64)::Cvoid
+end

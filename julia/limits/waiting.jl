@@ -1,0 +1,81 @@
+# Telling the user why a request has had no effect.
+
+"""
+    WaitingRequest
+
+A limit that has been cancelled, and whose `task` still runs under it. `reason` is one of the answers
+of [`obstacle_here`](@ref), or `:shield`, `:foreign_call`, `:blocked` or `:no_check`. `stack` is where
+the task is, innermost first.
+"""
+struct WaitingRequest
+    request::CancellationRequest
+    task::Task
+    reason::Symbol
+    stack::Vector{StackTraces.StackFrame}
+end
+
+const REASONS = (
+    lock = "it holds a lock",
+    protected = "it is under `disable_sigint`, or in a short update of Base's",
+    cleanup = "it is cleaning up",
+    finalizer = "it is running a finalizer",
+    foreign_caller = "it was called by foreign code",
+    runtime_lock = "it holds a lock of Julia's runtime",
+    compiler = "it is compiling or loading code",
+    shield = "it is shielded, or under another token",
+    foreign_call = "it is in a foreign call",
+    blocked = "it waits for a lock, a stream or its own tasks",
+    no_check = "it runs code that has no checks",
+)
+
+"""
+    waiting_requests(seconds = 1) -> Vector{WaitingRequest}
+
+Why and where each request waits that was made at least `seconds` ago, for [`with_timeout`](@ref),
+[`interruptible`](@ref) or a test set. Call it from another task.
+"""
+function waiting_requests(seconds::Real = 1.0)::Vector{WaitingRequest}
+    found = WaitingRequest[]
+    for limit in @lock(OPEN_LIMITS_LOCK, copy(OPEN_LIMITS))
+        task, source = (@atomic limit.task), source_of(limit)
+        task !== nothing && iscancelled(source) && seconds_since_request(source) >= seconds || continue
+        # A limit inside another tells the same, and more exactly.
+        inner = findfirst(request -> request.task === task, found)
+        inner === nothing || continue
+        addresses = Internals.addresses_of(task)
+        stack = StackTraces.StackFrame[]
+        foreach(address -> append!(stack, StackTraces.lookup(address)), addresses)
+        reason = reason_for(task, addresses)
+        keeps_c = reason in (:foreign_call, :foreign_caller)
+        filter!(frame -> (keeps_c || !frame.from_c) && frame !== StackTraces.UNKNOWN, stack)
+        push!(found, WaitingRequest(cancellation_request(source), task, reason, stack))
+    end
+    return found
+end
+
+function seconds_since_request(source::CancellationTokenSource)::Float64
+    LOADED[] || return Inf
+    return GC.@preserve source @ccall LIBRARY.rl_jl_source_seconds_cancelled(
+        source_handle(source)::UInt64,
+    )::Float64
+end
+
+function reason_for(task::Task, addresses::Vector{Ptr{Cvoid}})::Symbol
+    scope = Internals.scope_of(task)
+    token = scope === nothing ? nothing : get(scope.values, CANCEL_TOKEN, nothing)
+    token isa CancellationToken && iscancelled(token) || return :shield
+    limit = token.source.limit
+    held = limit === nothing ? nothing : limit.hold
+    held === nothing || return held
+    task.queue === nothing || return :blocked
+    is_foreign(address::Ptr{Cvoid}) = @ccall LIBRARY.rl_jl_is_foreign(address::Ptr{Cvoid})::Bool
+    return LOADED[] && !isempty(addresses) && is_foreign(addresses[1]) ? :foreign_call : :no_check
+end
+
+function Base.show(io::IO, ::MIME"text/plain", waiting::WaitingRequest)::Nothing
+    print(io, waiting.task, " has not stopped, because ", REASONS[waiting.reason], ":")
+    for frame in Iterators.take(waiting.stack, 12)
+        print(io, "\n  ", frame.func, " at ", frame.file, ":", frame.line)
+    end
+    return nothing
+end

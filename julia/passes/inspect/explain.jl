@@ -1,0 +1,221 @@
+# `explain`: compiles a function for reflection, and words what the passes report about it
+# (src/passes/cancellation/report.rs).
+
+"""
+    Finding
+
+How one loop or call can be stopped. `kind` is `:loop` or `:call`. `status` is `:region`, `:polls`,
+`:short` or `:unstoppable`. `lines` are in `file`, and `text` says the same in words.
+"""
+struct Finding
+    kind::Symbol
+    status::Symbol
+    file::String
+    lines::UnitRange{Int}
+    text::String
+end
+
+"""
+    Explanation
+
+What [`explain`](@ref) returns. `findings` holds a [`Finding`](@ref) for each loop and call.
+"""
+struct Explanation
+    signature::Type
+    findings::Vector{Finding}
+end
+
+# One record of the library's report.
+struct ReportRecord
+    kind::String
+    status::String
+    detail::String
+    origin::String
+    file::String
+    lines::UnitRange{Int}
+    depth::Int
+end
+
+"""
+    explain(f, argtypes) -> Explanation
+
+Report, with source lines, how `f` can be stopped when it is compiled for `argtypes` with the passes
+as they are now: which loops poll, which a region covers, and which loops and calls cannot be
+stopped and why.
+"""
+function explain(
+    @nospecialize(f),
+    @nospecialize(argtypes::Union{Type{<:Tuple}, Tuple}),
+)::Explanation
+    signature = Internals.signature_type(f, argtypes)
+    Base.isdispatchtuple(signature) ||
+        throw(ArgumentError("explain needs concrete argument types, not $argtypes"))
+    hasmethod(f, Internals.to_tuple_type(argtypes)) ||
+        throw(ArgumentError("$f has no method for $argtypes"))
+    callees, records = Callees(), report_on(signature)
+    calls = filter(record -> record.kind == "call", records)
+    findings = Finding[
+        finding(record, describe_loop(record)...)
+        for record in source_loops(records)
+    ]
+    append!(
+        findings,
+        unique(finding(call, describe_call(call, signature, callees)...) for call in calls)
+    )
+    order(found::Finding) = (found.file, first(found.lines), -last(found.lines))
+    return Explanation(signature, sort!(findings; by = order))
+end
+
+# The optimiser makes several loops of one: vectorised, unrolled and remainders, which are short.
+function source_loops(records::Vector{ReportRecord})::Vector{ReportRecord}
+    loops = filter(record -> record.kind == "loop", records)
+    kept = ReportRecord[]
+    for loop in sort!(loops; by = loop -> (loop.status == "short", -length(loop.lines)))
+        any(other -> is_copy(loop, other), kept) || push!(kept, loop)
+    end
+    return kept
+end
+
+# All that is left of a copy may be one inlined statement of the user's loop.
+function is_copy(loop::ReportRecord, other::ReportRecord)::Bool
+    is_remnant = isempty(other.origin) && loop.detail == other.detail && !isempty(loop.detail)
+    return (loop.depth, loop.file) == (other.depth, other.file) &&
+        (loop.origin == other.origin || is_remnant) &&
+        loop.lines ⊆ other.lines &&
+        loop.status in (other.status, "short")
+end
+
+function finding(record::ReportRecord, status::Symbol, text::String)::Finding
+    subject = record.kind == "loop" ?
+        "loop" :
+        isempty(record.detail) ? "call" : "call to $(record.detail)"
+    record.status == "dynamic" && (subject = "dynamic call")
+    inlined = record.origin in ("", record.detail) ? "" : " inlined from $(record.origin)"
+    return Finding(Symbol(record.kind), status, record.file, record.lines, "$subject$inlined $text")
+end
+
+function report_on(@nospecialize(signature))::Vector{ReportRecord}
+    Transform.prepare(signature)
+    start() = @native rl_jl_start_report()
+    finish(::String) = @native rl_jl_finish_report()
+    return map(compile_between(start, finish, signature)) do row
+        ReportRecord(row[1:5]..., parse(Int, row[6]):parse(Int, row[7]), parse(Int, row[8]))
+    end
+end
+
+function describe_loop(record::ReportRecord)::Tuple{Symbol, String}
+    status, blocker = record.status, record.detail
+    status == "point" && return (:polls, "checks at its @cancel_check")
+    status == "strips" && return (:polls, "polls between strips of iterations")
+    status == "polls" && return (:polls, "polls once an iteration")
+    status == "short" && return (:short, "is short and bounded, so it has no poll")
+    status == "region" && isempty(blocker) && return (:region, "is covered by a region")
+    status == "region" && return (:region, "is covered by a region until it comes to $blocker")
+    status == "inherited" &&
+        return (:unstoppable, "cannot be stopped, unless a caller's region covers it")
+    status == "unreached" &&
+        return (
+            :unstoppable,
+            "cannot be stopped: no check comes before it, or a side effect lies between",
+        )
+    isempty(record.origin) ||
+        return (:unstoppable, "cannot be stopped: it has side effects, and is not your code")
+    return (:unstoppable, "cannot be stopped: it has a side effect, $blocker, and no poll")
+end
+
+# What is known of each function that has been looked into: `:native`, `:inherits`, `:checks` or
+# `:closes`.
+const Callees = Dict{Core.MethodInstance, Symbol}
+
+function describe_call(record::ReportRecord, @nospecialize(signature), callees::Callees)::Tuple{
+    Symbol,
+    String,
+}
+    in_region = endswith(record.status, " in region")
+    kind = first(split(record.status))
+    waits = "the request is honoured when it returns"
+    kind == "dynamic" &&
+        return (
+            :unstoppable,
+            "cannot be stopped, unless the method that it picks has checks: $waits",
+        )
+    kind == "foreign" &&
+        in_region &&
+        return (:region, "is covered by a region, as @reset_safe asserts")
+    kind == "foreign" && return (:unstoppable, "cannot be stopped: it is foreign code, so $waits")
+    nature = nature_of_callees(signature, record.detail, callees)
+    nature === :inherits && in_region && return (:region, "is covered by a region")
+    nature === :checks && return (:polls, "has checks of its own")
+    nature === :native &&
+        return (:unstoppable, "cannot be stopped: it is precompiled in an image, so $waits")
+    nature === :inherits &&
+        return (:unstoppable, "cannot be stopped: no region is open at the call, so $waits")
+    return (:unstoppable, "cannot be stopped: it has side effects and no checks, so $waits")
+end
+
+# Reflection names a callee but does not bind it, so this takes the worst of that name.
+function nature_of_callees(@nospecialize(signature), name::String, callees::Callees)::Symbol
+    natures = Symbol[]
+    for (code, _) in Base.code_typed_by_type(signature), statement in code.code
+        Meta.isexpr(statement, :invoke) || continue
+        target = statement.args[1]
+        instance = target isa Core.CodeInstance ? Internals.instance_of(target) : target
+        lstrip(String(instance.def.name), '@') == name &&
+            push!(natures, nature_of(instance, target, callees))
+    end
+    return something(
+        findfirst(
+            in(natures),
+            (native = :native, closes = :closes, checks = :checks, inherits = :inherits),
+        ),
+        :closes,
+    )
+end
+
+function nature_of(instance::Core.MethodInstance, target, callees::Callees)::Symbol
+    haskey(callees, instance) && return callees[instance]
+    is_in_image(target) && return callees[instance] = :native
+    Base.isdispatchtuple(instance.specTypes) || return callees[instance] = :closes
+    records = report_on(instance.specTypes)
+    own = something(findfirst(record -> record.kind == "function", records), 0)
+    callees[instance] = own == 0 ? :closes : Symbol(records[own].status)
+    if callees[instance] === :inherits
+        inner = (
+            record.detail
+            for record in records
+            if record.kind == "call" && startswith(record.status, "direct")
+        )
+        all(name -> nature_of_callees(instance.specTypes, name, callees) === :inherits, inner) ||
+            (callees[instance] = :closes)
+    end
+    return callees[instance]
+end
+
+is_in_image(::Core.MethodInstance)::Bool = false
+
+function is_in_image(code::Core.CodeInstance)::Bool
+    entry = @atomic code.specptr
+    return entry != C_NULL &&
+        @ccall(dladdr(entry::Ptr{Cvoid}, zeros(UInt, 4)::Ptr{UInt})::Cint) != 0
+end
+
+const STATUS_COLOURS = (region = :green, polls = :cyan, short = :light_black, unstoppable = :yellow)
+
+function Base.show(io::IO, ::MIME"text/plain", explanation::Explanation)::Nothing
+    Internals.show_tuple_as_call(io, :function, explanation.signature)
+    isempty(explanation.findings) && print(io, " has no loop and no call")
+    places = map(place_text, explanation.findings)
+    width = maximum(textwidth, places; init = 0)
+    for (place, found) in zip(places, explanation.findings)
+        printstyled(io, "\n  ", rpad(place, width + 2); color = :light_black)
+        printstyled(io, found.text; color = STATUS_COLOURS[found.status])
+    end
+    return nothing
+end
+
+function place_text(found::Finding)::String
+    lines = length(found.lines) == 1 ?
+        "$(first(found.lines))" :
+        "$(first(found.lines))-$(last(found.lines))"
+    return "$(basename(found.file)):$lines"
+end

@@ -1,0 +1,39 @@
+# Building a system image with the passes active.
+
+"""
+    build_sysimage(path, script; cpu_target = "native") -> path
+
+Build a system image from the running one, with RustLowering's passes active, for `julia -J path`.
+It holds RustLowering and whatever `script` defines, loads from the active project, runs or
+precompiles. All its native code, Base's too, is compiled anew, which takes several minutes.
+
+The image needs this copy of the package's library, at the same path, and must be built again when
+the library is. An earlier image at `path` is replaced only by a finished one.
+"""
+function build_sysimage(
+    path::AbstractString,
+    script::AbstractString;
+    cpu_target::AbstractString = "native",
+)::String
+    isfile(script) || throw(ArgumentError("there is no script at $script"))
+    isdir(path) && throw(ArgumentError("$path is a directory"))
+    require_library()
+    mktempdir(mkpath(dirname(abspath(path)))) do folder
+        archive, linked = joinpath(folder, "sys.a"), joinpath(folder, "sys.so")
+        compile = `$(Base.julia_cmd(; cpu_target = String(cpu_target))) --startup-file=no
+            --threads=1 --output-o=$archive --output-incremental=no
+            $(joinpath(@__DIR__, "sysimage_driver.jl")) $(abspath(script))`
+        load_path = join(Base.load_path(), ':')
+        run_step("compiling", addenv(compile, "JULIA_LOAD_PATH" => load_path))
+        # Julia loads the image before any package, so the image must bring the runtime with it.
+        run_step("linking", `$(Internals.link_command(archive, linked)) $LIBRARY`)
+        Base.rename(linked, path)
+    end
+    return path
+end
+
+function run_step(step::String, command::Cmd)::Nothing
+    success(Base.pipeline(command; stdout, stderr)) ||
+        throw(LoweringError("$step the system image failed, for the reason that is printed above"))
+    return nothing
+end

@@ -1,0 +1,54 @@
+# What a first limit and a first cancellation run. The library is not loaded while the package is
+# precompiled, so no workload can stand in.
+
+let Source = CancellationTokenSource, Token = CancellationToken, OwnLimit = Limits.OwnLimit
+    for parents in ((), (Nothing,), (Source,), (Token,))
+        precompile(Source, parents)
+    end
+    for f in (cancel!, iscancelled, source_handle, cancellation_request, throw_if_cancelled, Token)
+        precompile(f, (Source,))
+    end
+    for f in (iscancelled, source_handle, cancellation_request, scope_under, wait)
+        precompile(f, (Token,))
+    end
+    for Seconds in (Int, Float64)
+        precompile(Limits.timed_limit, (Seconds,))
+        precompile(sleep, (Seconds, Token))
+    end
+    for (f, types) in (
+            main => (Vector{String},),
+            scope_under => (Nothing,),
+            lock => (ReentrantLock, Token),
+            wait => (Task, Token),
+            take! => (Channel{Any}, Token),
+            Tokens.dispatch => (),
+            Tokens.forget_waker => (Base.AsyncCondition,),
+            Tokens.wait_in_base => (Threads.Condition,),
+            Tokens.wait_in_base => (Condition,),
+            Tokens.wait_for_task => (Task,),
+            Tokens.wait_for_timer => (Timer,),
+            Checks.source_of_key => (Any,),
+            Checks.throw_request => (Any, Site, Situation),
+            Checks.give_up_thread => (Situation,),
+            getglobal(Checks, Symbol("@cancellable")) => (LineNumberNode, Module, Any),
+            Transform.on_inference => (Any,),
+            Transform.withdraw => (Core.CodeInstance, Bool),
+            Transform.survey_behind => (Core.CodeInstance, UInt),
+            Transform.change_level => (Transform.Level,),
+            Transform.scan_now => (),
+            Transform.after_package_load => (Base.PkgId,),
+            Transform.with_checks => (Any,),
+            Transform.lowered_with_checks => (LineNumberNode, Module, QuoteNode),
+            Limits.autocancel! => (Bool,),
+            Limits.open! => (OwnLimit, UInt),
+            Limits.start_clock! => (OwnLimit,),
+            Limits.finish! => (OwnLimit, Any),
+            Limits.is_passed_on => (Any, Source),
+            Limits.take_interrupts => (UInt64,),
+            Limits.report_waiting => (),
+        )
+        precompile(f, types)
+    end
+    precompile(Tuple{Tokens.LateWake})
+    precompile(Tuple{Limits.InterruptibleInput, Any})
+end

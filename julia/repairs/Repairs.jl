@@ -1,0 +1,20 @@
+# What Base's methods are diverted to under a token: waits that a limit ends, and updates that leave
+# their data whole when a check throws. Unlike the rest of the package, this code gets checks itself.
+module Repairs
+
+using Random: Random
+using ..Library
+using ..Internals: Internals, AsyncCondition, GenericCondition, PRIVATE_METHODS, Process
+using ..Internals: @in_scope, keyword_body
+using ..Tokens
+using ..Transform: Transform, AFTER, BEFORE, DIVERTS, INSTEAD, Divert
+
+push!(Transform.REPAIR_MODULES, Repairs)
+
+include("declaring.jl")
+include("waits.jl")
+include("sorting.jl")
+include("updates.jl")
+include("loading.jl")
+
+end

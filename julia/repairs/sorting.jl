@@ -1,0 +1,112 @@
+# Sorting and permuting. Base moves elements through local variables and scratch space, so a stopped
+# sort has lost some. It runs on a copy, which is stored only when it is finished.
+
+using Base.Order: Ordering
+using Base.Sort: Algorithm
+
+# A sort of this many numbers is over before anybody could notice that it has no checks.
+const BRIEF_SORT = 4096
+
+const PlainNumber = Union{Bool, Base.BitInteger, Base.IEEEFloat, Char}
+
+is_plain(::Union{typeof(isless), typeof(<), typeof(>), typeof(identity), typeof(abs)})::Bool = true
+is_plain(::Union{Base.Order.ForwardOrdering, typeof(Base.Order.Reverse), Nothing, Bool})::Bool = true
+is_plain(::Union{DenseArray{<:PlainNumber}, SubArray{<:PlainNumber, <:Any, <:Array}})::Bool = true
+is_plain(::Any)::Bool = false
+
+# The key under which a task keeps the copy that it is sorting. Base's methods call each other on it.
+struct WorkingCopy end
+
+# Returns `sort(array)`, or `finish(sort(copy))`. `orderings` are the arguments that may run a program's code.
+@inline function sorting(sort::S, finish::F, array::AbstractArray, orderings::Tuple) where {S, F}
+    if is_plain(array) && all(map(is_plain, orderings))
+        length(array) <= BRIEF_SORT && return protected(() -> sort(array))
+        AUTOCANCEL[] || return sort(array)
+    end
+    storage = task_local_storage()
+    outer = get(storage, WorkingCopy, nothing)
+    outer === array && return sort(array)
+    try
+        if array isa Vector
+            copy = storage[WorkingCopy] = snapshot(array)
+            sort(copy)
+            protected(() -> restore!(array, copy))
+            return finish()
+        end
+        # Another type may have a sort of its own, or indices that a copy would not.
+        storage[WorkingCopy] = array
+        return restoring(() -> sort(array), array)
+    finally
+        outer === nothing ? delete!(storage, WorkingCopy) : (storage[WorkingCopy] = outer)
+    end
+end
+
+function plain_sort! end
+
+function whole_sort!(alg, lt, by, rev, order, scratch, ::typeof(sort!), vector::AbstractVector)
+    return sorting(() -> vector, vector, (lt, by, order)) do target
+        plain_sort!(alg, lt, by, rev, order, scratch, sort!, target)
+    end
+end
+
+function whole_sort!(dims, alg, lt, by, rev, order, scratch, ::typeof(sort!), array::AbstractArray)
+    return restoring(() -> plain_sort!(dims, alg, lt, by, rev, order, scratch, sort!, array), array)
+end
+
+repair(whole_sort!, plain_sort!, keyword_body(sort!, (Vector{Int},)))
+repair(whole_sort!, plain_sort!, keyword_body(sort!, (Matrix{Int},)))
+
+function plain_sort_range! end
+
+function whole_sort_range!(vector::AbstractVector, lo, hi, alg::Algorithm, order::Ordering, rest::Vararg{Any, N}) where {N}
+    sort(target) = plain_sort_range!(target, lo, hi, alg, order, rest...)
+    # Only the range is copied: a caller may sort many short ranges of one long vector.
+    is_part = get(task_local_storage(), WorkingCopy, nothing) === vector
+    is_part || !checkbounds(Bool, vector, lo:hi) || return sorting_part(sort, vector, lo:hi, order)
+    return sort(vector)
+end
+
+function sorting_part(sort::S, vector::AbstractVector, part::AbstractUnitRange, order::Ordering) where {S}
+    is_brief = length(part) <= BRIEF_SORT || !AUTOCANCEL[]
+    is_plain(vector) && is_plain(order) && is_brief && return protected(() -> sort(vector))
+    return task_local_storage(WorkingCopy, vector) do
+        restoring(() -> sort(vector), view(vector, part))
+    end
+end
+
+for alg in (Base.Sort.QuickSortAlg, PartialQuickSort{Int}, Algorithm)
+    repair(whole_sort_range!, plain_sort_range!, which(sort!, (Vector{Int}, Int, Int, alg, Ordering)))
+end
+for (alg, scratch) in ((Base.Sort.MergeSortAlg, Nothing), (Algorithm, Vector{Int}))
+    types = (Vector{Int}, Int, Int, alg, Ordering, scratch)
+    repair(whole_sort_range!, plain_sort_range!, which(sort!, types))
+end
+
+function plain_partialsort! end
+
+function whole_partialsort!(vector::AbstractVector, k, order::Ordering)
+    finish() = Internals.maybeview(vector, k)
+    return sorting(target -> plain_partialsort!(target, k, order), finish, vector, (order,))
+end
+repair(whole_partialsort!, plain_partialsort!, which(partialsort!, (Vector{Int}, Int, Ordering)))
+
+function plain_permute! end
+function plain_invpermute! end
+function plain_shuffle! end
+
+whole_permute!(vector, order::AbstractVector) = vector isa AbstractArray ?
+    restoring(() -> plain_permute!(vector, order), vector) :
+    plain_permute!(vector, order)
+repair(whole_permute!, plain_permute!, which(permute!, (Vector{Int}, Vector{Int})))
+
+whole_invpermute!(vector, order::AbstractVector) = vector isa AbstractArray ?
+    restoring(() -> plain_invpermute!(vector, order), vector) :
+    plain_invpermute!(vector, order)
+repair(whole_invpermute!, plain_invpermute!, which(invpermute!, (Vector{Int}, Vector{Int})))
+
+# Any other `shuffle!` only swaps.
+whole_shuffle!(rng::Random.AbstractRNG, flags::AbstractArray{Bool}) = restoring(
+    () -> plain_shuffle!(rng, flags),
+    flags,
+)
+repair(whole_shuffle!, plain_shuffle!, which(Random.shuffle!, (Random.AbstractRNG, Vector{Bool})))

@@ -1,0 +1,63 @@
+# Base's waits. Those on a spin lock's condition are diverted one by one, since the rest of them are
+# locks and streams, and the ends of `@sync` and `@threads`, which must outlast their tasks.
+
+divert(
+    INSTEAD,
+    Tokens.wait_in_base,
+    which(wait, (Condition,));
+    types = Tuple{Union{Condition, Threads.Condition}},
+)
+
+before_wait(_, ::typeof(wait), task::Task)::Nothing = Tokens.wait_for_task(task)
+divert(BEFORE, before_wait, keyword_body(wait, (Task,)))
+
+before_wait(process::Process, ::Bool)::Nothing = Tokens.wait_for_process(process)
+divert(BEFORE, before_wait, which(wait, (Process, Bool)))
+
+# Otherwise Base waits on a channel.
+function before_wait(tasks::Vector{Task}, ::Bool, all::Bool, failfast::Bool)::Nothing
+    ((all && !failfast) || length(tasks) <= 1) && foreach(Tokens.wait_for_task, tasks)
+    return nothing
+end
+divert(BEFORE, before_wait, PRIVATE_METHODS.wait_multiple)
+
+function plain_wait end
+
+# Each of several waiters is woken, and only the first would find the timer still set.
+function wait_for_timer(timer::Union{Timer, AsyncCondition})::Nothing
+    Tokens.wait_for_timer(timer) || return plain_wait(timer)
+    @atomic timer.set = false
+    return nothing
+end
+repair(wait_for_timer, plain_wait, which(wait, (Timer,)); is_repair = false)
+
+function plain_timedwait end
+
+function poll(interval::Real, ::typeof(timedwait), is_done, seconds::Real)::Symbol
+    interval >= 1.0e-3 && current_limit() !== nothing ||
+        return plain_timedwait(interval, timedwait, is_done, seconds)
+    started = time_ns()
+    is_done() && return :ok
+    timer = Timer(interval; interval)
+    try
+        while true
+            wait(timer)
+            is_done() && return :ok
+            time_ns() - started > 1.0e9 * seconds && return :timed_out
+        end
+    finally
+        finalize(timer) # Unlike `close`, this does not wait for the event loop.
+    end
+end
+repair(poll, plain_timedwait, keyword_body(timedwait, (Function, Float64)); is_repair = false)
+
+after_hand_over(value, partner::Union{Channel, Base.Semaphore}, _...)::Nothing = Tokens.note_hand_over(
+    partner,
+    value,
+)
+divert(AFTER, after_hand_over, which(take!, (Channel{Any},)))
+divert(AFTER, after_hand_over, which(put!, (Channel{Any}, Any)))
+divert(AFTER, after_hand_over, which(Base.acquire, (Base.Semaphore,)))
+
+after_release(_, ::Base.Semaphore)::Nothing = Tokens.note_hand_over(nothing, nothing)
+divert(AFTER, after_release, which(Base.release, (Base.Semaphore,)))

@@ -1,0 +1,65 @@
+# Diverts: under a token, a method of Base calls a function of ours.
+
+# `BEFORE` calls `advice(arguments...)` first, and `INSTEAD` returns its value. `AFTER` calls
+# `advice(value, arguments...)` on the way out. The last argument of a varargs method is its tuple.
+@enum Timing::UInt8 BEFORE INSTEAD AFTER
+
+struct Divert
+    timing::Timing
+    advice::Function
+    # The calls that need it, and those among them that do not. The function's type is first.
+    signature::Type
+    exempt::Type
+    # Whether it matters only where a check can throw inside the call.
+    is_repair::Bool
+end
+
+const DIVERTS = IdDict{Method, Divert}()
+
+function divert!(method::Method, divert::Divert)::Nothing
+    code = Internals.source_of(method)
+    arguments = Any[SlotNumber(slot) for slot in 2:method.nargs]
+    insertions = Insertion[]
+    if divert.timing == AFTER
+        for position in returns(code)
+            value = (code.code[position]::ReturnNode).val
+            push!(insertions, Insertion(position, guarded(divert, Any[value; arguments]), ANYWHERE))
+        end
+    else
+        push!(insertions, Insertion(1, guarded(divert, arguments), NOWHERE))
+    end
+    code.has_fcall = true
+    Internals.store_source!(method, Internals.stored_source(method, insert_all!(code, insertions)))
+    STATE.diverted[method] = tick!()
+    return nothing
+end
+
+# The guard is written out, because the compiler and the loader run in worlds without our functions.
+function guarded(divert::Divert, arguments::Vector{Any})::Vector{Any}
+    call = Any[Expr(:call, QuoteNode(divert.advice), arguments...)]
+    divert.timing == INSTEAD && push!(call, ReturnNode(Own(12)))
+    onward = Own(12 + length(call))
+    return Any[
+        Expr(:call, QuoteNode(tuple), SlotNumber(1), arguments[(1 + (divert.timing == AFTER)):end]...),
+        Expr(:call, QuoteNode(isa), Own(1), QuoteNode(divert.signature)),
+        SkipUnless(Own(2), onward),
+        Expr(:call, QuoteNode(isa), Own(1), QuoteNode(divert.exempt)),
+        Expr(:call, QuoteNode(===), Own(4), false),
+        SkipUnless(Own(5), onward),
+        Expr(:call, QuoteNode(Internals.CURRENT_SCOPE)),
+        Expr(:call, QuoteNode(isa), Own(7), Scope),
+        SkipUnless(Own(8), onward),
+        foreign_call("rl_may_be_under_token", Bool, Internals.HARMLESS | Internals.NOTHROW),
+        SkipUnless(Own(10), onward),
+        call...,
+    ]
+end
+
+# Whether code for `instance` must be compiled with the divert of its method.
+function needs_divert(code::CodeInstance, instance::MethodInstance, divert::Divert)::Bool
+    typeintersect(instance.specTypes, divert.signature) === Union{} && return false
+    instance.specTypes <: divert.exempt && return false
+    divert.is_repair && level() != CHECKED || return true
+    # Only a program's own code has checks.
+    return !is_in_image(code) || may_call_program(instance.specTypes)
+end

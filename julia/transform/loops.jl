@@ -1,0 +1,58 @@
+# Where checks go: on each way round a loop, and at the start of a function that may recurse.
+
+loop_check()::Expr = foreign_call("rl_loop_check", Nothing, Internals.ONLY_THROWS)
+entry_check()::Expr = foreign_call("rl_recursion_check", Nothing, Internals.ONLY_THROWS)
+
+# How far the call of `iterate` is from the jump that ends a round of a `for` loop, and the first call
+# from the start of the body.
+const ITERATE_DISTANCE = 5
+
+function add_loop_checks!(insertions::Vector{Insertion}, code::CodeInfo, check::Expr)::Nothing
+    statements = code.code
+    has_try = any(statement -> statement isa EnterNode, statements)
+    calls_iterate(index::Int) = index >= 1 && is_call_of(statements[index], :iterate)
+    for jump in eachindex(statements)
+        header = jump_target(statements[jump])
+        0 < header <= jump || continue
+        # The check comes before `iterate`, so that an item which is taken reaches the body.
+        is_for = calls_iterate(jump - ITERATE_DISTANCE) && calls_iterate(header - ITERATE_DISTANCE)
+        has_hints = jump > 1 && Meta.isexpr(statements[jump - 1], :loopinfo)
+        push!(insertions, Insertion(is_for ? jump - ITERATE_DISTANCE : jump - has_hints, check))
+        # A signal may stop the loop before its first round, so a `catch` must be inferred for that
+        # state of the variables too.
+        has_try || continue
+        entry = is_for ? Insertion(header - ITERATE_DISTANCE, check) :
+            Insertion(header, Any[check], 1:(header - 1))
+        push!(insertions, entry)
+    end
+    return nothing
+end
+
+# The check goes inside each `try` that the function reaches before its first call.
+function add_entry_check!(insertions::Vector{Insertion}, code::CodeInfo)::Nothing
+    position = 1
+    for (index, statement) in enumerate(code.code)
+        Meta.isexpr(statement, :(=)) && (statement = (statement::Expr).args[2])
+        if statement isa EnterNode
+            position = index + 1
+        elseif statement isa Union{GotoNode, GotoIfNot, ReturnNode} ||
+                (Meta.isexpr(statement, :call) && !is_boxing(statement::Expr))
+            break
+        end
+    end
+    push!(insertions, Insertion(position, Any[entry_check()], NOWHERE))
+    return nothing
+end
+
+is_boxing(call::Expr)::Bool = call.args[1] === GlobalRef(Core, :Box)
+
+# No added check throws from the entry of the function to its return.
+function add_protection!(insertions::Vector{Insertion}, code::CodeInfo)::Nothing
+    effects = Internals.HARMLESS | Internals.NOTHROW
+    start = Internals.intrinsic_call(:jl_sigatomic_begin, effects)
+    push!(insertions, Insertion(1, Any[start], NOWHERE))
+    for position in returns(code)
+        push!(insertions, Insertion(position, Internals.intrinsic_call(:jl_sigatomic_end, effects)))
+    end
+    return nothing
+end

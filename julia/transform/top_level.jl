@@ -1,0 +1,54 @@
+# Loops in top-level code, which Julia may interpret.
+#
+# Under a token, `eval` wraps each statement in a macro call. Julia expands that when it gets to the
+# statement, and the macro hands back the statement lowered, with checks.
+
+# The interpreter cannot make a foreign call, but it can call this.
+@eval @inline top_level_check()::Nothing = $(loop_check())
+
+const TOP_LEVEL_CHECK = Expr(:call, QuoteNode(top_level_check))
+
+is_top_level_check(@nospecialize(statement))::Bool = Meta.isexpr(statement, :call, 1) &&
+    (statement::Expr).args[1] === TOP_LEVEL_CHECK.args[1]
+
+# `code`, such that its loops have checks when it is evaluated.
+function with_checks(@nospecialize(code), line::LineNumberNode = LineNumberNode(1, :none))
+    code isa Expr && may_loop(code) || return code
+    code.head === :toplevel && return Expr(:toplevel, each_with_checks(code.args, line)...)
+    if code.head === :module && Meta.isexpr(code.args[end], :block)
+        body = Expr(:block, each_with_checks((code.args[end]::Expr).args, line)...)
+        return Expr(:module, code.args[1:(end - 1)]..., body)
+    end
+    return Expr(:macrocall, lowered_with_checks, line, QuoteNode(code))
+end
+
+function each_with_checks(statements::Vector{Any}, line::LineNumberNode)::Vector{Any}
+    checked = Any[]
+    for statement in statements
+        statement isa LineNumberNode && (line = statement)
+        push!(checked, with_checks(statement, line))
+    end
+    return checked
+end
+
+function may_loop(code::Expr)::Bool
+    code.head in (:for, :while, :macrocall, :symbolicgoto, :comprehension, :typed_comprehension) &&
+        return !(code.head === :macrocall && code.args[1] === lowered_with_checks)
+    code.head in (:function, :macro, :->, :quote, :inert, :thunk) && return false
+    for part in code.args
+        part isa Expr && may_loop(part) && return true
+    end
+    return false
+end
+
+function lowered_with_checks(line::LineNumberNode, home::Module, quoted::QuoteNode)::Expr
+    lowered = Internals.lower(home, quoted.value, line)
+    if Meta.isexpr(lowered, :thunk)
+        code, insertions = (lowered::Expr).args[1]::CodeInfo, Insertion[]
+        add_loop_checks!(insertions, code, TOP_LEVEL_CHECK)
+        isempty(insertions) || insert_all!(code, insertions)
+    elseif Meta.isexpr(lowered, (:toplevel, :module))
+        lowered = with_checks(lowered, line)
+    end
+    return esc(Expr(:toplevel, lowered))
+end
