@@ -15,6 +15,17 @@ const TOOL_MODULES = Module[
     Base.StackTraces,
 ]
 
+# Printing of types, names and numbers, which nearly every error path reaches, and the loader.
+const TOOL_SIGNATURES = Any[
+    Tuple{typeof(show), IO, Union{Type, TypeVar, Module, Symbol, Method, Signed, Unsigned, AbstractChar}},
+    Tuple{Union{typeof(Base._show_type), typeof(Base.show_type_name), typeof(Base.show_sym)}, Vararg},
+    Tuple{Union{typeof(Base.show_backtrace), typeof(Base.display_error), typeof(Base.depwarn)}, Vararg},
+    Tuple{Union{typeof(string), typeof(ndigits)}, Integer},
+    Tuple{typeof(showerror), IO, MethodError},
+    Tuple{typeof(get), IOContext, Any, Any},
+    Tuple{typeof(Base.require), Vararg},
+]
+
 const TOOL_PACKAGES = Base.UUID[
     Base.UUID("44cfe95a-1eb2-52ea-b672-e2afdf69b78f"), # Pkg
     Base.UUID("3fa0cd96-eef1-5676-8a61-b3b8758bbffb"), # REPL
@@ -26,6 +37,9 @@ const TOOL_PACKAGES = Base.UUID[
 
 const DISTRIBUTED = Base.UUID("8ba89e20-285c-5b6f-9357-94700520ee1b")
 const SPARSE_ARRAYS = Base.UUID("2f01184e-e22b-5df5-ae63-d93ebab69eaf")
+
+# Programs call these, although SparseArrays does not declare them public.
+const PRIVATE_SPARSE_UPDATES = (:dropstored!, :swapcols!, :swaprows!)
 
 package_of(home::Module)::Union{Nothing, Base.UUID} = Base.PkgId(moduleroot(home)).uuid
 

@@ -99,19 +99,23 @@ function intrinsic_call(name::Symbol, effects::UInt16)::Expr
     return Expr(:foreigncall, QuoteNode(name), Nothing, Core.svec(), 0, convention)
 end
 
-# Gives `f`, a function of `home`, a method with the arguments and the source of `method`.
-function copy_method(home::Module, f::Function, method::Method)::Nothing
+# Gives `f`, an object of `home`, a method with the arguments and the source of `method`.
+function copy_method(home::Module, @nospecialize(f), method::Method)::Nothing
     variables, signature = Any[], method.sig
     while signature isa UnionAll
         push!(variables, signature.var)
         signature = signature.body
     end
     types = Core.svec(typeof(f), signature.parameters[2:end]...)
-    line = LineNumberNode(Int(method.line), method.file)
+    line, code = LineNumberNode(Int(method.line), method.file), source_of(method)
+    # A method that supplies defaults calls its own function.
+    own(@nospecialize(part)) = part === SlotNumber(1) ? QuoteNode(signature.parameters[1].instance) : part
+    map!(own, code.code, code.code)
+    foreach(statement -> statement isa Expr && map!(own, statement.args, statement.args), code.code)
     @ccall jl_method_def(
         Core.svec(types, Core.svec(variables...), line)::Any,
         C_NULL::Ptr{Cvoid},
-        source_of(method)::Any,
+        code::Any,
         home::Any,
     )::Any
     return nothing

@@ -1,22 +1,32 @@
 # Declaring diverts, and what repairs have in common.
 
-function divert(
+# What a diverted method did before. The parameter tells one copy from another.
+struct Original{identity} end
+
+# `only` are the types of the arguments for which the divert applies.
+function divert!(
+    diverts::IdDict{Method, Divert},
     timing::Transform.Timing,
-    advice::Function,
+    @nospecialize(advice),
     method::Method;
-    types::Type = Tuple,
+    @nospecialize(only::Type = Tuple),
+    exempt::Type = Union{},
     is_repair::Bool = false,
+    home::Module = Repairs,
 )::Nothing
-    signature = types === Tuple ? Tuple : Tuple{Any, types.parameters...}
-    DIVERTS[method] = Divert(timing, advice, signature, Union{}, is_repair)
+    original = nothing
+    if timing == INSTEAD
+        original = Original{(method.name, nameof(home), length(diverts))}()
+        Internals.copy_method(home, original, method)
+    end
+    signature = only === Tuple ? Tuple : Tuple{Any, only.parameters...}
+    diverts[method] = Divert(timing, advice, original, signature, exempt, is_repair)
     return nothing
 end
 
-# Diverts `method` to `advice`, and gives `original` a copy of it for the advice to call.
-function repair(advice::Function, original::Function, method::Method; is_repair::Bool = true)::Nothing
-    Internals.copy_method(Repairs, original, method)
-    return divert(INSTEAD, advice, method; is_repair)
-end
+divert(timing::Transform.Timing, advice, method::Method; options...)::Nothing = divert!(DIVERTS, timing, advice, method; options...)
+
+repair(advice, method::Method; options...)::Nothing = divert(INSTEAD, advice, method; is_repair = true, options...)
 
 # Returns `update()`. If a request stops that, `mend()` runs first.
 @inline function mending(update::U, mend::M) where {U, M}

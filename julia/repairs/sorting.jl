@@ -41,25 +41,21 @@ struct WorkingCopy end
     end
 end
 
-function plain_sort! end
-
-function whole_sort!(alg, lt, by, rev, order, scratch, ::typeof(sort!), vector::AbstractVector)
+function whole_sort!(original, alg, lt, by, rev, order, scratch, ::typeof(sort!), vector::AbstractVector)
     return sorting(() -> vector, vector, (lt, by, order)) do target
-        plain_sort!(alg, lt, by, rev, order, scratch, sort!, target)
+        original(alg, lt, by, rev, order, scratch, sort!, target)
     end
 end
 
-function whole_sort!(dims, alg, lt, by, rev, order, scratch, ::typeof(sort!), array::AbstractArray)
-    return restoring(() -> plain_sort!(dims, alg, lt, by, rev, order, scratch, sort!, array), array)
+function whole_sort!(original, dims, alg, lt, by, rev, order, scratch, ::typeof(sort!), array::AbstractArray)
+    return restoring(() -> original(dims, alg, lt, by, rev, order, scratch, sort!, array), array)
 end
 
-repair(whole_sort!, plain_sort!, keyword_body(sort!, (Vector{Int},)))
-repair(whole_sort!, plain_sort!, keyword_body(sort!, (Matrix{Int},)))
+repair(whole_sort!, keyword_body(sort!, (Vector{Int},)))
+repair(whole_sort!, keyword_body(sort!, (Matrix{Int},)))
 
-function plain_sort_range! end
-
-function whole_sort_range!(vector::AbstractVector, lo, hi, alg::Algorithm, order::Ordering, rest::Vararg{Any, N}) where {N}
-    sort(target) = plain_sort_range!(target, lo, hi, alg, order, rest...)
+function whole_sort_range!(original, vector::AbstractVector, lo, hi, alg::Algorithm, order::Ordering, rest::Vararg{Any, N}) where {N}
+    sort(target) = original(target, lo, hi, alg, order, rest...)
     # Only the range is copied: a caller may sort many short ranges of one long vector.
     is_part = get(task_local_storage(), WorkingCopy, nothing) === vector
     is_part || !checkbounds(Bool, vector, lo:hi) || return sorting_part(sort, vector, lo:hi, order)
@@ -75,38 +71,32 @@ function sorting_part(sort::S, vector::AbstractVector, part::AbstractUnitRange, 
 end
 
 for alg in (Base.Sort.QuickSortAlg, PartialQuickSort{Int}, Algorithm)
-    repair(whole_sort_range!, plain_sort_range!, which(sort!, (Vector{Int}, Int, Int, alg, Ordering)))
+    repair(whole_sort_range!, which(sort!, (Vector{Int}, Int, Int, alg, Ordering)))
 end
 for (alg, scratch) in ((Base.Sort.MergeSortAlg, Nothing), (Algorithm, Vector{Int}))
     types = (Vector{Int}, Int, Int, alg, Ordering, scratch)
-    repair(whole_sort_range!, plain_sort_range!, which(sort!, types))
+    repair(whole_sort_range!, which(sort!, types))
 end
 
-function plain_partialsort! end
-
-function whole_partialsort!(vector::AbstractVector, k, order::Ordering)
+function whole_partialsort!(original, vector::AbstractVector, k, order::Ordering)
     finish() = Internals.maybeview(vector, k)
-    return sorting(target -> plain_partialsort!(target, k, order), finish, vector, (order,))
+    return sorting(target -> original(target, k, order), finish, vector, (order,))
 end
-repair(whole_partialsort!, plain_partialsort!, which(partialsort!, (Vector{Int}, Int, Ordering)))
+repair(whole_partialsort!, which(partialsort!, (Vector{Int}, Int, Ordering)))
 
-function plain_permute! end
-function plain_invpermute! end
-function plain_shuffle! end
+whole_permute!(original, vector, order::AbstractVector) = vector isa AbstractArray ?
+    restoring(() -> original(vector, order), vector) :
+    original(vector, order)
+repair(whole_permute!, which(permute!, (Vector{Int}, Vector{Int})))
 
-whole_permute!(vector, order::AbstractVector) = vector isa AbstractArray ?
-    restoring(() -> plain_permute!(vector, order), vector) :
-    plain_permute!(vector, order)
-repair(whole_permute!, plain_permute!, which(permute!, (Vector{Int}, Vector{Int})))
-
-whole_invpermute!(vector, order::AbstractVector) = vector isa AbstractArray ?
-    restoring(() -> plain_invpermute!(vector, order), vector) :
-    plain_invpermute!(vector, order)
-repair(whole_invpermute!, plain_invpermute!, which(invpermute!, (Vector{Int}, Vector{Int})))
+whole_invpermute!(original, vector, order::AbstractVector) = vector isa AbstractArray ?
+    restoring(() -> original(vector, order), vector) :
+    original(vector, order)
+repair(whole_invpermute!, which(invpermute!, (Vector{Int}, Vector{Int})))
 
 # Any other `shuffle!` only swaps.
-whole_shuffle!(rng::Random.AbstractRNG, flags::AbstractArray{Bool}) = restoring(
-    () -> plain_shuffle!(rng, flags),
+whole_shuffle!(original, rng::Random.AbstractRNG, flags::AbstractArray{Bool}) = restoring(
+    () -> original(rng, flags),
     flags,
 )
-repair(whole_shuffle!, plain_shuffle!, which(Random.shuffle!, (Random.AbstractRNG, Vector{Bool})))
+repair(whole_shuffle!, which(Random.shuffle!, (Random.AbstractRNG, Vector{Bool})))

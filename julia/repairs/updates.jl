@@ -14,71 +14,55 @@ end
     return is_kept
 end
 
-function plain_filter! end
-
 # Base moves what it keeps to the front. What lies between that and the elements not yet judged goes.
-function whole_filter!(keep::F, vector::AbstractVector) where {F}
+function whole_filter!(original, keep::F, vector::AbstractVector) where {F}
     counting, count = Counting(keep, 0, 0), length(vector)
     function close_gap()
         gap = (firstindex(vector) + counting.kept):(firstindex(vector) + counting.seen - 1)
         return length(vector) == count && deleteat!(vector, gap)
     end
-    return mending(() -> plain_filter!(counting, vector), close_gap)
+    return mending(() -> original(counting, vector), close_gap)
 end
-repair(whole_filter!, plain_filter!, which(filter!, (Function, Vector{Int})))
+repair(whole_filter!, which(filter!, (Function, Vector{Int})))
 
-function plain_unique! end
+whole_unique!(original, vector::AbstractVector) = restoring(() -> original(vector), vector)
+repair(whole_unique!, PRIVATE_METHODS.grouped_unique)
 
-whole_unique!(vector::AbstractVector) = restoring(() -> plain_unique!(vector), vector)
-repair(whole_unique!, plain_unique!, PRIVATE_METHODS.grouped_unique)
-
-whole_unique!(seen, ::typeof(unique!), key::F, vector::AbstractVector) where {F} = restoring(
-    () -> plain_unique!(seen, unique!, key, vector),
+whole_unique!(original, seen, ::typeof(unique!), key::F, vector::AbstractVector) where {F} = restoring(
+    () -> original(seen, unique!, key, vector),
     vector,
 )
-repair(whole_unique!, plain_unique!, keyword_body(unique!, (Function, Vector{Int})))
-
-function plain_replace! end
+repair(whole_unique!, keyword_body(unique!, (Function, Vector{Int})))
 
 # Base takes out all that it replaces before it puts anything in.
-function whole_replace!(new::F, target, source, count::Int) where {F}
-    target === source || return plain_replace!(new, target, source, count)
+function whole_replace!(original, new::F, target, source, count::Int) where {F}
+    target === source || return original(new, target, source, count)
     saved = collect(target)
     put_back() = (empty!(target); foreach(entry -> push!(target, entry), saved))
-    return mending(() -> plain_replace!(new, target, source, count), put_back)
+    return mending(() -> original(new, target, source, count), put_back)
 end
-repair(whole_replace!, plain_replace!, PRIVATE_METHODS.replace_in_dict)
-repair(whole_replace!, plain_replace!, PRIVATE_METHODS.replace_in_collection)
+repair(whole_replace!, PRIVATE_METHODS.replace_in_dict)
+repair(whole_replace!, PRIVATE_METHODS.replace_in_collection)
 
 # These three grow the vector first, and a stop would leave elements that were never set.
-function plain_append! end
-function plain_prepend! end
-function plain_copy! end
-
-function whole_append!(vector::Vector, items)
+function whole_append!(original, vector::Vector, items)
     count = length(vector)
-    return mending(() -> plain_append!(vector, items), () -> resize!(vector, count))
+    return mending(() -> original(vector, items), () -> resize!(vector, count))
 end
 
-function whole_prepend!(vector::Vector, items)
+function whole_prepend!(original, vector::Vector, items)
     count = length(vector)
     shrink() = deleteat!(vector, 1:(length(vector) - count))
-    return mending(() -> plain_prepend!(vector, items), shrink)
+    return mending(() -> original(vector, items), shrink)
 end
 
-function whole_copy!(vector::AbstractVector, items::AbstractVector)
+function whole_copy!(original, vector::AbstractVector, items::AbstractVector)
     count = length(vector)
     shrink() = length(vector) > count && resize!(vector, count)
-    return mending(() -> plain_copy!(vector, items), shrink)
+    return mending(() -> original(vector, items), shrink)
 end
 
-for (advice, original, f) in (
-        (whole_append!, plain_append!, append!),
-        (whole_prepend!, plain_prepend!, prepend!),
-        (whole_copy!, plain_copy!, copy!),
-    )
-    method = which(f, (Vector{Int}, UnitRange{Int}))
-    Internals.copy_method(Repairs, original, method)
+for (advice, f) in (whole_append! => append!, whole_prepend! => prepend!, whole_copy! => copy!)
     # From another vector of the same type it is one `memmove`.
-    DIVERTS[method] = Divert(INSTEAD, advice, Tuple, Tuple{Any, V, V} where {V <: Vector}, true)
+    repair(advice, which(f, (Vector{Int}, UnitRange{Int})); exempt = Tuple{Any, V, V} where {V <: Vector})
 end

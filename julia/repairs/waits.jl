@@ -1,12 +1,8 @@
 # Base's waits. Those on a spin lock's condition are diverted one by one, since the rest of them are
 # locks and streams, and the ends of `@sync` and `@threads`, which must outlast their tasks.
 
-divert(
-    INSTEAD,
-    Tokens.wait_in_base,
-    which(wait, (Condition,));
-    types = Tuple{Union{Condition, Threads.Condition}},
-)
+wait_for_condition(::Original, condition::GenericCondition) = Tokens.wait_in_base(condition)
+divert(INSTEAD, wait_for_condition, which(wait, (Condition,)); only = Tuple{Union{Condition, Threads.Condition}})
 
 before_wait(_, ::typeof(wait), task::Task)::Nothing = Tokens.wait_for_task(task)
 divert(BEFORE, before_wait, keyword_body(wait, (Task,)))
@@ -21,21 +17,17 @@ function before_wait(tasks::Vector{Task}, ::Bool, all::Bool, failfast::Bool)::No
 end
 divert(BEFORE, before_wait, PRIVATE_METHODS.wait_multiple)
 
-function plain_wait end
-
 # Each of several waiters is woken, and only the first would find the timer still set.
-function wait_for_timer(timer::Union{Timer, AsyncCondition})::Nothing
-    Tokens.wait_for_timer(timer) || return plain_wait(timer)
+function wait_for_timer(original, timer::Union{Timer, AsyncCondition})::Nothing
+    Tokens.wait_for_timer(timer) || return original(timer)
     @atomic timer.set = false
     return nothing
 end
-repair(wait_for_timer, plain_wait, which(wait, (Timer,)); is_repair = false)
+divert(INSTEAD, wait_for_timer, which(wait, (Timer,)))
 
-function plain_timedwait end
-
-function poll(interval::Real, ::typeof(timedwait), is_done, seconds::Real)::Symbol
+function poll(original, interval::Real, ::typeof(timedwait), is_done, seconds::Real)::Symbol
     interval >= 1.0e-3 && current_limit() !== nothing ||
-        return plain_timedwait(interval, timedwait, is_done, seconds)
+        return original(interval, timedwait, is_done, seconds)
     started = time_ns()
     is_done() && return :ok
     timer = Timer(interval; interval)
@@ -49,7 +41,7 @@ function poll(interval::Real, ::typeof(timedwait), is_done, seconds::Real)::Symb
         finalize(timer) # Unlike `close`, this does not wait for the event loop.
     end
 end
-repair(poll, plain_timedwait, keyword_body(timedwait, (Function, Float64)); is_repair = false)
+divert(INSTEAD, poll, keyword_body(timedwait, (Function, Float64)))
 
 after_hand_over(value, partner::Union{Channel, Base.Semaphore}, _...)::Nothing = Tokens.note_hand_over(
     partner,

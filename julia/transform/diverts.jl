@@ -1,12 +1,14 @@
 # Diverts: under a token, a method of Base calls a function of ours.
 
-# `BEFORE` calls `advice(arguments...)` first, and `INSTEAD` returns its value. `AFTER` calls
-# `advice(value, arguments...)` on the way out. The last argument of a varargs method is its tuple.
+# `BEFORE` calls `advice(arguments...)` first. `INSTEAD` returns `advice(original, arguments...)`, where
+# `original` has a copy of the method. `AFTER` calls `advice(value, arguments...)` on the way out. The
+# last argument of a varargs method is its tuple.
 @enum Timing::UInt8 BEFORE INSTEAD AFTER
 
 struct Divert
     timing::Timing
-    advice::Function
+    advice::Any
+    original::Any
     # The calls that need it, and those among them that do not. The function's type is first.
     signature::Type
     exempt::Type
@@ -23,10 +25,11 @@ function divert!(method::Method, divert::Divert)::Nothing
     if divert.timing == AFTER
         for position in returns(code)
             value = (code.code[position]::ReturnNode).val
-            push!(insertions, Insertion(position, guarded(divert, Any[value; arguments]), ANYWHERE))
+            push!(insertions, Insertion(position, guarded(divert, Any[value], arguments), ANYWHERE))
         end
     else
-        push!(insertions, Insertion(1, guarded(divert, arguments), NOWHERE))
+        first = divert.timing == INSTEAD ? Any[QuoteNode(divert.original)] : Any[]
+        push!(insertions, Insertion(1, guarded(divert, first, arguments), NOWHERE))
     end
     code.has_fcall = true
     Internals.store_source!(method, Internals.stored_source(method, insert_all!(code, insertions)))
@@ -35,12 +38,12 @@ function divert!(method::Method, divert::Divert)::Nothing
 end
 
 # The guard is written out, because the compiler and the loader run in worlds without our functions.
-function guarded(divert::Divert, arguments::Vector{Any})::Vector{Any}
-    call = Any[Expr(:call, QuoteNode(divert.advice), arguments...)]
+function guarded(divert::Divert, first::Vector{Any}, arguments::Vector{Any})::Vector{Any}
+    call = Any[call_of(divert.advice, append!(first, arguments))]
     divert.timing == INSTEAD && push!(call, ReturnNode(Own(12)))
     onward = Own(12 + length(call))
-    return Any[
-        Expr(:call, QuoteNode(tuple), SlotNumber(1), arguments[(1 + (divert.timing == AFTER)):end]...),
+    guard = Any[
+        call_of(tuple, pushfirst!(copy(arguments), SlotNumber(1))),
         Expr(:call, QuoteNode(isa), Own(1), QuoteNode(divert.signature)),
         SkipUnless(Own(2), onward),
         Expr(:call, QuoteNode(isa), Own(1), QuoteNode(divert.exempt)),
@@ -51,8 +54,14 @@ function guarded(divert::Divert, arguments::Vector{Any})::Vector{Any}
         SkipUnless(Own(8), onward),
         foreign_call("rl_may_be_under_token", Bool, Internals.HARMLESS | Internals.NOTHROW),
         SkipUnless(Own(10), onward),
-        call...,
     ]
+    return append!(guard, call)
+end
+
+function call_of(@nospecialize(f), arguments::Vector{Any})::Expr
+    call = Expr(:call, QuoteNode(f))
+    append!(call.args, arguments)
+    return call
 end
 
 # Whether code for `instance` must be compiled with the divert of its method.

@@ -38,7 +38,8 @@ function find_role(method::Method)::Role
     origin == FROM_PROGRAM && return ORDINARY
     (origin == FROM_DISTRIBUTED || method.module === Threads) && return RUNTIME
     f, types = callee_and_types(method)
-    origin == FROM_SPARSE && return updates_sparse(method, types) ? WHOLE : ORDINARY
+    origin == FROM_SPARSE && return is_short_sparse_update(method, f, types) ? WHOLE : ORDINARY
+    f !== nothing && is_subtype_of_any(signature_of(f, types), Internals.TOOL_SIGNATURES) && return TOOL
     is_among(f, Internals.RUNTIME_FUNCTIONS) && return RUNTIME
     any(type -> is_subtype_of_any(type, Internals.RUNTIME_TYPES), types) && return RUNTIME
     is_subtype_of_any(method.sig, Internals.WHOLE_SIGNATURES) && return WHOLE
@@ -51,13 +52,20 @@ function find_role(method::Method)::Role
     return is_update && is_subtype_of_any(types[1], Internals.FRAGILE_TYPES) ? WHOLE : ORDINARY
 end
 
-# A sparse array's indices and values must change together. julia/repairs has the long updates.
-function updates_sparse(method::Method, types::Vector{Any})::Bool
-    endswith(String(method.name), '!') && !isempty(types) || return false
+signature_of(@nospecialize(f), types::Vector{Any})::Type = Core.apply_type(Tuple, typeof(f), types...)
+
+# A sparse array's indices and values must change together. The long updates are diverted, and the
+# private functions are parts of other updates.
+function is_short_sparse_update(method::Method, @nospecialize(f), types::Vector{Any})::Bool
+    f isa Function && endswith(String(nameof(f)), '!') && !isempty(types) || return false
+    haskey(DIVERTS, method) && return false
+    home = parentmodule(f)
+    is_part = origin_of(home) == FROM_SPARSE && !Base.ispublic(home, nameof(f))
+    is_part && nameof(f) ∉ Internals.PRIVATE_SPARSE_UPDATES && return false
     any(type -> type <: Function, types) && return false
     target = Internals.unwrap_unionall(types[1])
     target isa Union && (target = Internals.unwrap_unionall(target.a))
-    return target isa DataType && target <: AbstractArray && origin_of(target.name.module) == FROM_SPARSE
+    return target isa DataType && target.name.wrapper <: AbstractArray && origin_of(target.name.module) == FROM_SPARSE
 end
 
 # The function that `method` belongs to, and the types of its positional arguments.

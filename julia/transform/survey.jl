@@ -187,3 +187,13 @@ function retire!(code::CodeInstance)::Nothing
     Base.generating_output() && push!(STATE.retired, code)
     return nothing
 end
+
+# What a survey has found of `code`: `:checks`, `:whole`, `:ends`, `:spared` or `:no_loop`.
+function reach_of(code::CodeInstance)::Symbol
+    return with_state() do
+        method = instance_of(code).def::Method
+        terminates(code) && return :ends
+        get(STATE.current, code, false) && return must_stay_whole(method) ? :whole : :checks
+        return role_of(method) in (TOOL, RUNTIME) ? :spared : :no_loop
+    end
+end

@@ -98,6 +98,8 @@ function add_diverts(diverts::IdDict{Method, Divert}, home::Module)::Nothing
     with_state() do
         merge!(DIVERTS, diverts)
         push!(REPAIR_MODULES, home)
+        empty!(ORIGINS)
+        empty!(ROLES)
         level() == UNTOUCHED && return
         apply_diverts!()
         @atomic STATE.is_behind = true

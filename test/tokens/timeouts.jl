@@ -189,7 +189,7 @@ end
 end
 
 @testset "nothing stays behind" begin
-    watchers = RustLowering.WATCHERS
+    watchers = RustLowering.Tokens.WATCHERS
     @test timedwait(() -> isempty(watchers.by_handle) && watchers.overdue == 0, 60) === :ok
 end
 

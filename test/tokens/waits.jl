@@ -16,7 +16,7 @@ function cancelled_while(block)
     token = CancellationToken(CancellationTokenSource(source))
     task = Threads.@spawn outcome(() -> block(token))
     handle = RustLowering.source_handle(token)
-    watchers = RustLowering.WATCHERS
+    watchers = RustLowering.Tokens.WATCHERS
     timedwait(() -> @lock(watchers.lock, haskey(watchers.by_handle, handle)), 60; pollint = 0.001)
     cancel!(source)
     return fetch(task) isa CancellationRequest
@@ -136,4 +136,4 @@ end
     @test !islocked(guard)
 end
 
-@test isempty(RustLowering.WATCHERS.by_handle)
+@test isempty(RustLowering.Tokens.WATCHERS.by_handle)

@@ -39,9 +39,9 @@ end
 """
     explain(f, argtypes) -> Explanation
 
-Report, with source lines, how `f` can be stopped when it is compiled for `argtypes` with the passes
-as they are now: which loops poll, which a region covers, and which loops and calls cannot be
-stopped and why.
+Report, with source lines, how `f` can be stopped when it is compiled for `argtypes` under a token,
+with autocancel as it is now: which loops poll, which a region covers, and which loops and calls cannot
+be stopped and why.
 """
 function explain(
     @nospecialize(f),
@@ -111,20 +111,21 @@ function describe_loop(record::ReportRecord)::Tuple{Symbol, String}
     status == "short" && return (:short, "is short and bounded, so it has no poll")
     status == "region" && isempty(blocker) && return (:region, "is covered by a region")
     status == "region" && return (:region, "is covered by a region until it comes to $blocker")
-    status == "inherited" &&
+    status == "inherited" && !AUTOCANCEL[] &&
         return (:unstoppable, "cannot be stopped, unless a caller's region covers it")
-    status == "unreached" &&
+    status == "unreached" && !AUTOCANCEL[] &&
         return (
             :unstoppable,
             "cannot be stopped: no check comes before it, or a side effect lies between",
         )
+    AUTOCANCEL[] &&
+        return (:unstoppable, "has no checks: it is in a short update, in Julia's runtime, or promises to end")
     isempty(record.origin) ||
-        return (:unstoppable, "cannot be stopped: it has side effects, and is not your code")
+        return (:unstoppable, "cannot be stopped: it has side effects, and only autocancel gives it checks")
     return (:unstoppable, "cannot be stopped: it has a side effect, $blocker, and no poll")
 end
 
-# What is known of each function that has been looked into: `:native`, `:inherits`, `:checks` or
-# `:closes`.
+# Which of `NATURES` each function has that has been looked into.
 const Callees = Dict{Core.MethodInstance, Symbol}
 
 function describe_call(record::ReportRecord, @nospecialize(signature), callees::Callees)::Tuple{
@@ -134,6 +135,7 @@ function describe_call(record::ReportRecord, @nospecialize(signature), callees::
     in_region = endswith(record.status, " in region")
     kind = first(split(record.status))
     waits = "the request is honoured when it returns"
+    kind == "dynamic" && AUTOCANCEL[] && return (:polls, "picks a method that gets checks of its own")
     kind == "dynamic" &&
         return (
             :unstoppable,
@@ -146,8 +148,13 @@ function describe_call(record::ReportRecord, @nospecialize(signature), callees::
     nature = nature_of_callees(signature, record.detail, callees)
     nature === :inherits && in_region && return (:region, "is covered by a region")
     nature === :checks && return (:polls, "has checks of its own")
+    nature === :ends && return (:short, "is known to end, so it has no checks")
+    nature === :no_loop && return (:short, "has no loop to check, but may call foreign code")
+    nature === :whole && return (:unstoppable, "is an update that must stay whole, so $waits")
+    nature === :spared &&
+        return (:unstoppable, "is part of Julia's runtime or tools: only its waits and callbacks stop")
     nature === :native &&
-        return (:unstoppable, "cannot be stopped: it is precompiled in an image, so $waits")
+        return (:unstoppable, "cannot be stopped: only autocancel gives precompiled code checks, so $waits")
     nature === :inherits &&
         return (:unstoppable, "cannot be stopped: no region is open at the call, so $waits")
     return (:unstoppable, "cannot be stopped: it has side effects and no checks, so $waits")
@@ -163,17 +170,17 @@ function nature_of_callees(@nospecialize(signature), name::String, callees::Call
         lstrip(String(instance.def.name), '@') == name &&
             push!(natures, nature_of(instance, target, callees))
     end
-    return something(
-        findfirst(
-            in(natures),
-            (native = :native, closes = :closes, checks = :checks, inherits = :inherits),
-        ),
-        :closes,
-    )
+    worst = findfirst(in(natures), NATURES)
+    return worst === nothing ? :closes : NATURES[worst]
 end
+
+const NATURES = (:native, :closes, :spared, :whole, :checks, :inherits, :no_loop, :ends)
 
 function nature_of(instance::Core.MethodInstance, target, callees::Callees)::Symbol
     haskey(callees, instance) && return callees[instance]
+    if AUTOCANCEL[] && target isa Core.CodeInstance
+        return callees[instance] = Transform.reach_of(target)
+    end
     is_in_image(target) && return callees[instance] = :native
     Base.isdispatchtuple(instance.specTypes) || return callees[instance] = :closes
     records = report_on(instance.specTypes)

@@ -1,0 +1,5 @@
+module RustLoweringSparseArraysExt
+
+include(joinpath(dirname(@__DIR__), "julia", "repairs", "sparse.jl"))
+
+end
