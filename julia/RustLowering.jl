@@ -39,7 +39,8 @@ function __init__()::Nothing
     Transform.initialise()
     Base.get_bool_env("RUSTLOWERING_VERIFY", false) === true && verify!(true)
     # Behind a barrier: were any of that code invalidated, every load would recompile `__init__`.
-    Base.get_bool_env("RUSTLOWERING_AUTOCANCEL", false) === true && invokelatest(autocancel!, true)
+    is_on = AUTOCANCEL[] || Base.get_bool_env("RUSTLOWERING_AUTOCANCEL", false) === true
+    is_on && invokelatest(autocancel!, true)
     return nothing
 end
 

@@ -58,6 +58,11 @@ terminates(code::CodeInstance)::Bool = Base.Compiler.decode_effects(
 
 returns_constant(code::CodeInstance)::Bool = Base.Compiler.use_const_api(code)
 
+is_native(code::CodeInstance)::Bool = (@atomic code.invoke) != C_NULL || (@atomic code.precompile)
+
+# Has an image get machine code for `code`.
+keep_native!(code::CodeInstance)::Nothing = (@atomic(code.precompile = true); nothing)
+
 # What `code` was inferred from: code, method instances, and entries of other kinds.
 edges_of(code::CodeInstance)::Core.SimpleVector = isdefined(code, :edges) ?
     (@atomic code.edges) :

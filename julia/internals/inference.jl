@@ -17,6 +17,9 @@ struct InferenceCall
     trim::UInt8
 end
 
+const ONLY_INFER = Compiler.SOURCE_MODE_NOT_REQUIRED
+const NO_TRIM = Compiler.TRIM_NO
+
 function InferenceCall(instance::MethodInstance, world::UInt)::InferenceCall
     return InferenceCall(instance, world, Compiler.SOURCE_MODE_ABI, Compiler.TRIM_NO)
 end

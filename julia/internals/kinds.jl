@@ -115,6 +115,12 @@ const PRIVATE_METHODS = (
     require = which(Base.require, (Module, Symbol)),
 )
 
-on_package_load(callback::Function)::Nothing = (push!(Base.package_callbacks, callback); nothing)
+function on_package_load(callback::Function)::Nothing
+    is_known = any(other -> other === callback, Base.package_callbacks)
+    is_known || push!(Base.package_callbacks, callback)
+    return nothing
+end
 
 loaded_packages()::Vector{Module} = Base.loaded_modules_array()
+
+is_in_system_image(package::Module)::Bool = Base.in_sysimage(Base.PkgId(package))

@@ -1,11 +1,14 @@
 # Building a system image with the passes active.
 
 """
-    build_sysimage(path, script; cpu_target = "native") -> path
+    build_sysimage(path, script; cpu_target = "native", autocancel = false) -> path
 
 Build a system image from the running one, with RustLowering's passes active, for `julia -J path`.
 It holds RustLowering and whatever `script` defines, loads from the active project, runs or
 precompiles. All its native code, Base's too, is compiled anew, which takes several minutes.
+
+With `autocancel`, Julia starts with [`autocancel!`](@ref) on, and all the code in the image has its
+checks already, so a limit compiles none of it again.
 
 The image needs this copy of the package's library, at the same path, and must be built again when
 the library is. An earlier image at `path` is replaced only by a finished one.
@@ -14,6 +17,7 @@ function build_sysimage(
     path::AbstractString,
     script::AbstractString;
     cpu_target::AbstractString = "native",
+    autocancel::Bool = false,
 )::String
     isfile(script) || throw(ArgumentError("there is no script at $script"))
     isdir(path) && throw(ArgumentError("$path is a directory"))
@@ -22,7 +26,7 @@ function build_sysimage(
         archive, linked = joinpath(folder, "sys.a"), joinpath(folder, "sys.so")
         compile = `$(Base.julia_cmd(; cpu_target = String(cpu_target))) --startup-file=no
             --threads=1 --output-o=$archive --output-incremental=no
-            $(joinpath(@__DIR__, "sysimage_driver.jl")) $(abspath(script))`
+            $(joinpath(@__DIR__, "sysimage_driver.jl")) $autocancel $(abspath(script))`
         load_path = join(Base.load_path(), ':')
         run_step("compiling", addenv(compile, "JULIA_LOAD_PATH" => load_path))
         # Julia loads the image before any package, so the image must bring the runtime with it.
@@ -35,5 +39,15 @@ end
 function run_step(step::String, command::Cmd)::Nothing
     success(Base.pipeline(command; stdout, stderr)) ||
         throw(LoweringError("$step the system image failed, for the reason that is printed above"))
+    return nothing
+end
+
+# Runs in the process that writes the image.
+function fill_image(autocancel::Bool, script::String)::Nothing
+    INACTIVE_REASON[] === nothing || error("RustLowering is inactive: ", INACTIVE_REASON[])
+    empty!(ARGS)
+    autocancel && autocancel!(true)
+    Base.include(Main, script)
+    autocancel && Transform.in_own_world(Transform.replace_all_stale_code)
     return nothing
 end

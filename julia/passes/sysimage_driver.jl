@@ -1,4 +1,5 @@
-# What `build_sysimage` runs in the process that writes the image. Its argument is the user's script.
+# What `build_sysimage` runs in the process that writes the image. Its arguments are whether to switch
+# autocancel on, and the user's script.
 
 # A process that writes a system image calls no `__init__`, so what loading needs is done by hand.
 Base.reinit_stdio()
@@ -10,11 +11,9 @@ Base.init_active_project()
 let id = Base.PkgId(Base.UUID("8bd0d6bc-2f58-407b-9c36-b9ba598d0f19"), "RustLowering")
     package = Base.require(id)
     invokelatest(invokelatest(getglobal, package, :__init__))
-    reason = invokelatest(getglobal, package, :INACTIVE_REASON)[]
-    reason === nothing || error("RustLowering is inactive: ", reason)
+    passes = invokelatest(getglobal, package, :Passes)
+    invokelatest(invokelatest(getglobal, passes, :fill_image), parse(Bool, ARGS[1]), ARGS[2])
 end
-
-Base.include(Main, pop!(ARGS))
 
 # None of this machine's settings may stay in the image.
 foreach(empty!, (Core.ARGS, ARGS, LOAD_PATH, DEPOT_PATH))

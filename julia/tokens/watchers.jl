@@ -137,7 +137,7 @@ function start_dispatcher()::Nothing
     @lock DISPATCHER_LOCK if (@atomic WATCHERS.signal) === nothing
         signal = AsyncCondition()
         # Precompilation waits for open handles before it ends.
-        Base.generating_output() && atexit(() -> finalize(signal))
+        Base.generating_output() && atexit(stop_dispatcher)
         set_waker(cglobal(:uv_async_send), signal.handle)
         # This runs before the finalizer that closes the handle.
         finalizer(forget_waker, signal)
@@ -146,6 +146,8 @@ function start_dispatcher()::Nothing
     end
     return nothing
 end
+
+stop_dispatcher()::Nothing = finalize(@atomicswap WATCHERS.signal = nothing)
 
 set_waker(send::Ptr{Cvoid}, handle::Ptr{Cvoid})::Nothing = @ccall LIBRARY.rl_jl_source_set_waker(
     send::Ptr{Cvoid},
@@ -163,8 +165,8 @@ function await_signal(signal::AsyncCondition)::Nothing
 end
 
 function dispatch()::Nothing
-    signal = @lock DISPATCHER_LOCK (@atomic WATCHERS.signal)::AsyncCondition
-    isopen(signal) || return nothing
+    signal = @lock DISPATCHER_LOCK @atomic WATCHERS.signal
+    signal !== nothing && isopen(signal) || return nothing
     @atomic signal.set = false
     try
         wake_watchers()

@@ -29,5 +29,6 @@ include("stand_ins.jl")
 include("inference.jl")
 include("top_level.jl")
 include("switch.jl")
+include("images.jl")
 
 end

@@ -61,16 +61,17 @@ function scan!()::Nothing
     add_callers!(STATE.undiverted, diverted)
     add_callers!(STATE.entering, scope_makers())
     suspects = filter!(Internals.is_cached, collect(STATE.undiverted))
-    if level() == CHECKED
-        everything = CodeInstance[]
-        for method in Internals.all_methods()
-            origin_of(method.module) == FROM_TOOL && method.module === Internals.Compiler && continue
-            Internals.append_code!(everything, method, STATE.world)
-        end
-        append!(suspects, filter!(!terminates, everything))
-    end
+    level() == CHECKED && append!(suspects, code_that_may_loop(STATE.world))
     foreach(code -> is_settled(code) || add_stand_in!(code), suspects)
     return nothing
+end
+
+function code_that_may_loop(world::UInt)::Vector{CodeInstance}
+    found = CodeInstance[]
+    for method in Internals.all_methods()
+        method.module === Internals.Compiler || Internals.append_code!(found, method, world)
+    end
+    return filter!(!terminates, found)
 end
 
 # Adds `pending` to `found`, with all the code that calls any of it directly, other than Julia's tools.

@@ -9,19 +9,22 @@ function initialise()::Nothing
     STATE.world = get_world_counter()
     @ccall LIBRARY.rl_jl_set_first_world(STATE.world::UInt)::Cvoid
     Internals.on_package_load(after_package_load)
-    # A system image may hold such packages.
-    is_in_sysimage() && any(has_checks, Internals.loaded_packages()) && raise_level(DIVERTED)
+    # A system image keeps the rewrites of the process that wrote it, and may hold such packages.
+    if level() != UNTOUCHED
+        install()
+        @atomic STATE.is_behind = true
+    elseif Internals.is_in_system_image(parentmodule(Transform))
+        any(has_checks, Internals.loaded_packages()) && raise_level(DIVERTED)
+    end
     return nothing
 end
-
-is_in_sysimage()::Bool = Base.in_sysimage(Base.PkgId(parentmodule(Transform)))
 
 has_checks(package::Module)::Bool = invokelatest(isdefinedglobal, package, HAS_CHECKS)::Bool
 
 function after_package_load(package::Base.PkgId)::Nothing
     Base.generating_output() && level() == UNTOUCHED && return nothing
     if level() == UNTOUCHED
-        has_checks(Base.root_module(package)) && raise_level(DIVERTED)
+        has_checks(Internals.root_module(package)) && raise_level(DIVERTED)
     else
         # A scan takes longer than loading a small package, so it waits until there is a token.
         @atomic STATE.is_behind = true
@@ -77,7 +80,7 @@ function install()::Nothing
     callback = @cfunction(withdraw, Bool, (Ref{CodeInstance}, Bool))
     @ccall LIBRARY.rl_jl_set_withdraw(callback::Ptr{Cvoid})::Cvoid
     Internals.replace_inference_entry(on_inference, STATE.world)
-    Base.generating_output() && atexit(leave_no_trace)
+    Base.generating_output() && atexit(prepare_image)
     return nothing
 end
 
@@ -120,20 +123,4 @@ function need_checks_everywhere(is_needed::Bool)::Nothing
     @atomic STATE.is_always_needed = is_needed
     @ccall LIBRARY.rl_jl_set_always_needed(is_needed::Bool)::Cvoid
     return catch_up()
-end
-
-# A package image must hold no code that only this process can run, or that Base's own source would
-# not give.
-function leave_no_trace()::Nothing
-    Internals.restore_inference_entry()
-    with_state() do
-        withdraw_stand_ins!()
-        foreach(Internals.expire!, STATE.retired)
-        empty!(STATE.current)
-        tainted, diverted = IdSet{CodeInstance}(), CodeInstance[]
-        foreach(method -> Internals.append_code!(diverted, method, STATE.world), keys(DIVERTS))
-        add_callers!(tainted, diverted)
-        foreach(code -> is_in_image(code) || Internals.expire!(code), tainted)
-    end
-    return nothing
 end

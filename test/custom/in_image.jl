@@ -43,6 +43,10 @@ end
     return x
 end
 
+# No macro: it gets its checks from autocancel, as does the code of Base's that it calls.
+distinct(count::Int) = unique(i % 1000 for i in 1:count)
+
+precompile(distinct, (Int,))
 precompile(first_negative, (Vector{Float64},))
 precompile(negatives, (Vector{Float64},))
 precompile(spin, (UInt,))

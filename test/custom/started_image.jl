@@ -4,7 +4,7 @@ using RustLowering, Test
 
 # The file that holds the native code of a function's only specialisation.
 function file_of_code(f)
-    address = only(Base.specializations(only(methods(f)))).cache.specptr
+    address = RustLowering.Internals.cached_code(only(Base.specializations(only(methods(f)))), Base.get_world_counter()).specptr
     found = Ref{NTuple{4, Ptr{UInt8}}}()
     (@ccall dladdr(address::Ptr{Cvoid}, found::Ptr{Cvoid})::Cint) == 0 && return nothing
     return unsafe_string(found[][1])
@@ -29,6 +29,12 @@ const IMAGE = unsafe_string(Base.JLOptions().image_file)
             )
         end
         @test file_of_code(InImage.spin) == IMAGE
+    end
+    @testset "has the checks of autocancel" begin
+        for f in (() -> invokelatest(InImage.distinct, typemax(Int)), () -> sleep(1000))
+            @test (@test_throws CancellationRequest with_timeout(f, 0.05)).value.result === nothing
+        end
+        @test file_of_code(InImage.distinct) == IMAGE
     end
     @testset "leaves the JIT hooked" begin
         before = RustLowering.stats()["rust-final-lower-gc"].runs

@@ -7,7 +7,7 @@ using .Support
 const SOURCE = joinpath(@__DIR__, "in_image.jl")
 const IMAGE = abspath(only(ARGS))
 
-@time "Building the image" RustLowering.build_sysimage(IMAGE, SOURCE)
+@time "Building the image" RustLowering.build_sysimage(IMAGE, SOURCE; autocancel = true)
 
 @testset "a system image" begin
     result = run_julia(`--sysimage=$IMAGE $(joinpath(@__DIR__, "started_image.jl"))`)
