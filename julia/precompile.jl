@@ -36,6 +36,8 @@ let Source = CancellationTokenSource, Token = CancellationToken, OwnLimit = Limi
             Transform.survey_behind => (Core.CodeInstance, UInt),
             Transform.change_level => (Transform.Level,),
             Transform.scan_now => (),
+            Transform.add_diverts => (IdDict{Method, Transform.Divert},),
+            Transform.add_diverts => (IdDict{Method, Transform.Divert}, Module),
             Transform.after_package_load => (Base.PkgId,),
             Transform.with_checks => (Any,),
             Transform.lowered_with_checks => (LineNumberNode, Module, QuoteNode),

@@ -26,10 +26,12 @@ const TOOL_SIGNATURES = Any[
     Tuple{typeof(Base.require), Vararg},
 ]
 
+const TEST = Base.UUID("8dfed614-e22c-5e08-85e1-65c5234f0b40")
+
 const TOOL_PACKAGES = Base.UUID[
     Base.UUID("44cfe95a-1eb2-52ea-b672-e2afdf69b78f"), # Pkg
     Base.UUID("3fa0cd96-eef1-5676-8a61-b3b8758bbffb"), # REPL
-    Base.UUID("8dfed614-e22c-5e08-85e1-65c5234f0b40"), # Test
+    TEST,
     Base.UUID("b77e0a4c-d291-57a0-90e8-8db25a27a240"), # InteractiveUtils
     Base.UUID("9abbd945-dff8-562f-b5e8-e1ebf5ef1b79"), # Profile
     Base.UUID("8bd0d6bc-2f58-407b-9c36-b9ba598d0f19"), # RustLowering

@@ -3,7 +3,7 @@
 # `@testset` calls a set's constructor before the body and `finish` after it, and has no way to wrap
 # the body. So the constructor changes the task's dynamic scope, and `finish` changes it back.
 
-using RustLowering: RustLowering, CancellationToken, Checks, Internals, Limits, Tokens, Transform
+using RustLowering: RustLowering, CancellationToken, Checks, Internals, Limits, Repairs, Tokens, Transform
 using RustLowering: iscancelled
 using Test: Test, DefaultTestSet
 
@@ -121,7 +121,19 @@ function with_checks(body::Expr, line::LineNumberNode)::Expr
     return Expr(:block, line, Checks.with_loop_markers(body))
 end
 
+# `@test` catches a request, and then Test must be let to write it down.
+const DIVERTS = IdDict{Method, Transform.Divert}()
+
+Base.@nospecializeinfer function recording(@nospecialize(original), @nospecialize(arguments...))
+    return Internals.@in_scope Tokens.scope_under(nothing) original(arguments...)
+end
+
+for f in (Test.do_test, Test.do_broken_test, Test.do_test_throws, Test.Error), method in methods(f)
+    Repairs.divert!(DIVERTS, Transform.INSTEAD, recording, method; home = @__MODULE__)
+end
+
 function __init__()::Nothing
+    Transform.add_diverts(DIVERTS)
     setting = strip(get(ENV, SETTING, ""))
     (isempty(setting) || Base.generating_output()) && return nothing
     seconds = tryparse(Float64, setting)

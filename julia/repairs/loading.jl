@@ -7,8 +7,8 @@ end
 repair(eval_with_checks, which(Core.eval, (Module, Any)))
 
 # A package that is half loaded stays so for the rest of the process.
-require_shielded(original, into::Module, name::Symbol) = @in_scope scope_under(nothing) original(into, name)
-divert(INSTEAD, require_shielded, PRIVATE_METHODS.require)
+shielded(original::Original, arguments::Vararg{Any, N}) where {N} = @in_scope scope_under(nothing) original(arguments...)
+divert(INSTEAD, shielded, PRIVATE_METHODS.require)
 
 # Julia notes that a finalizer is running only when the collector has called it.
 finalize_whole(original, @nospecialize(object)) = protected(() -> original(object))

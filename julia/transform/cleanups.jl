@@ -63,12 +63,9 @@ end
 
 # False for the statements of the commonest cleanup, which only unlocks.
 function may_reach_check(statements::Vector{Any}, index::Int)::Bool
-    statement = statements[index]
-    0 < jump_target(statement) <= index && return true
-    Meta.isexpr(statement, :(=)) && (statement = (statement::Expr).args[2])
-    Meta.isexpr(statement, :call) || return false
-    callee = (statement::Expr).args[1]
-    callee isa SSAValue && (callee = statements[callee.id])
+    0 < jump_target(statements[index]) <= index && return true
+    callee = callee_of(statements, index)
+    callee === nothing && return false
     callee isa GlobalRef || return true
     return !(callee.mod === Core || (callee.mod === Base && callee.name === :unlock))
 end

@@ -110,6 +110,15 @@ function is_call_of(@nospecialize(statement), name::Symbol)::Bool
     return callee isa GlobalRef && callee.mod === Base && callee.name === name
 end
 
+# What the statement at `index` calls, or `nothing`.
+function callee_of(statements::Vector{Any}, index::Int)
+    statement = statements[index]
+    Meta.isexpr(statement, :(=)) && (statement = (statement::Expr).args[2])
+    Meta.isexpr(statement, :call) || return nothing
+    callee = (statement::Expr).args[1]
+    return callee isa SSAValue ? statements[callee.id] : callee
+end
+
 returns(code::CodeInfo)::Vector{Int} = Int[
     index for index in eachindex(code.code) if code.code[index] isa ReturnNode
 ]

@@ -13,7 +13,7 @@ end
 
 function is_needed_now(world::UInt)::Bool
     world >= STATE.world || return false
-    return level() == DIVERTED || (@atomic STATE.is_always_needed) || is_under_token()
+    return level() == DIVERTED || is_under_token() || ((@atomic STATE.is_always_needed) && !is_shielded())
 end
 
 function infer(call::InferenceCall, is_needed::Bool)

@@ -14,6 +14,11 @@ function add_loop_checks!(insertions::Vector{Insertion}, code::CodeInfo, check::
     for jump in eachindex(statements)
         header = jump_target(statements[jump])
         0 < header <= jump || continue
+        opening = opening_of_test_set(statements, header:jump)
+        if opening != 0
+            push!(insertions, Insertion(opening + 1, check))
+            continue
+        end
         # The check comes before `iterate`, so that an item which is taken reaches the body.
         is_for = calls_iterate(jump - ITERATE_DISTANCE) && calls_iterate(header - ITERATE_DISTANCE)
         has_hints = jump > 1 && Meta.isexpr(statements[jump - 1], :loopinfo)
@@ -26,6 +31,20 @@ function add_loop_checks!(insertions::Vector{Insertion}, code::CodeInfo, check::
         push!(insertions, entry)
     end
     return nothing
+end
+
+# A round of `@testset for` begins under the limit of the set before it, which may have run out. Returns
+# the statement that opens the round's own set, or zero for any other loop.
+function opening_of_test_set(statements::Vector{Any}, loop::UnitRange{Int})::Int
+    has_closed = false
+    for index in loop
+        callee = callee_of(statements, index)
+        callee isa GlobalRef && callee.name in (:push_testset, :pop_testset) || continue
+        Internals.package_of(callee.mod) == Internals.TEST || continue
+        callee.name === :push_testset && return has_closed ? index : 0
+        has_closed |= callee.name === :pop_testset
+    end
+    return 0
 end
 
 # The check goes inside each `try` that the function reaches before its first call.

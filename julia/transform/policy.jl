@@ -30,7 +30,13 @@ function find_origin(home::Module)::Origin
     return package == Internals.SPARSE_ARRAYS ? FROM_SPARSE : FROM_PROGRAM
 end
 
-role_of(method::Method)::Role = get!(() -> find_role(method), ROLES, method)
+function role_of(method::Method)::Role
+    return get!(ROLES, method) do
+        role = find_role(method)
+        # A tool's code is never replaced, which a divert needs.
+        role == TOOL && haskey(DIVERTS, method) ? RUNTIME : role
+    end
+end
 
 function find_role(method::Method)::Role
     origin = origin_of(method.module)

@@ -29,9 +29,15 @@ end
 
 is_under_token()::Bool = Internals.current_scope() !== nothing && CANCEL_TOKEN[] !== nothing
 
+function is_shielded()::Bool
+    scope = Internals.current_scope()
+    return scope !== nothing && get(scope.values, CANCEL_TOKEN, missing) === nothing
+end
+
 # Called by a stand-in. Returns whether the call is to be dispatched again.
 function withdraw(stand_in::CodeInstance, is_needed::Bool)::Bool
-    is_needed || is_under_token() || return false
+    enters_scope = (@atomic stand_in.invoke) == cglobal((:rl_stand_in_entering_scope, LIBRARY))
+    (is_needed && (enters_scope || !is_shielded())) || is_under_token() || return false
     # No check could throw now, and the state's lock may be held further out.
     here = situation()
     (here.is_in_finalizer || here.holds_runtime_lock || holds_state()) && return false

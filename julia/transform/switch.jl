@@ -96,11 +96,11 @@ function apply_diverts!()::Nothing
     return nothing
 end
 
-# For a package extension, which has diverts of its own.
-function add_diverts(diverts::IdDict{Method, Divert}, home::Module)::Nothing
+# For a package extension, which has diverts of its own. The code of `repairs` gets checks.
+function add_diverts(diverts::IdDict{Method, Divert}, repairs::Module...)::Nothing
     with_state() do
         merge!(DIVERTS, diverts)
-        push!(REPAIR_MODULES, home)
+        union!(REPAIR_MODULES, repairs)
         empty!(ORIGINS)
         empty!(ROLES)
         level() == UNTOUCHED && return

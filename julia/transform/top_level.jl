@@ -3,8 +3,9 @@
 # Under a token, `eval` wraps each statement in a macro call. Julia expands that when it gets to the
 # statement, and the macro hands back the statement lowered, with checks.
 
-# The interpreter cannot make a foreign call, but it can call this.
-@eval @inline top_level_check()::Nothing = $(loop_check())
+# The interpreter cannot make a foreign call, but it can call this. It has no loop, so with the effects
+# of any other check, inference would evaluate it.
+@eval @inline top_level_check()::Nothing = $(foreign_call("rl_loop_check", Nothing, Internals.HARMLESS))
 
 const TOP_LEVEL_CHECK = Expr(:call, QuoteNode(top_level_check))
 

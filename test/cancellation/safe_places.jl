@@ -120,15 +120,20 @@ end
     @test all(_ -> stops(() -> refill!(v, FOREVER[]), 0.005) && allequal(v), 1:10)
 end
 
-@testset "a callback from one of Base's updates does not throw" begin
+@testset "a callback that throws leaves Base's update repaired" begin
     source, calls = Ref(CancellationTokenSource()), Ref(0)
     @noinline weight(x) = ((calls[] -= 1) == 0 && cancel!(source[]); x)
-    @cancellable sorting!(v) = (sort!(v; by = x -> weight(x)); count_up(FOREVER[]))
-    @cancellable filtering!(v) = (filter!(x -> isodd(weight(x)), v); count_up(FOREVER[]))
-    for (update!, expected) in (sorting! => 1:1000, filtering! => 1:2:999), after in 100:200:900
+    @cancellable sorting!(v) = sort!(v; by = x -> weight(x))
+    @cancellable filtering!(v) = filter!(x -> isodd(weight(x)), v)
+    for after in 100:200:900
         source[], calls[] = CancellationTokenSource(), after
-        v = update! === sorting! ? [mod1(377i, 1000) for i in 1:1000] : collect(1:1000)
-        @test_throws CancellationRequest under(() -> update!(v), source[])
-        @test v == expected
+        v = [mod1(377i, 1000) for i in 1:1000]
+        @test_throws CancellationRequest under(() -> sorting!(v), source[])
+        @test isperm(v) && length(v) == 1000
+
+        source[], calls[] = CancellationTokenSource(), after
+        v = collect(1:1000)
+        @test_throws CancellationRequest under(() -> filtering!(v), source[])
+        @test v == [1:2:after; (after + 1):1000]
     end
 end

@@ -112,6 +112,7 @@ function is_vectorised(text, how)
     code = Meta.parse("function (o, v)\n$text\nend")
     f = eval(how === :macro ? :(@cancellable $code) : code)
     RustLowering.autocancel!(how === :autocancel)
+    RustLowering.Transform.prepare(Tuple{typeof(f), Vector{Int}, Vector{Int}})
     found = invokelatest(has_vector_loop, f, (Vector{Int}, Vector{Int}))
     RustLowering.autocancel!(false)
     return found

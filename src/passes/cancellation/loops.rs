@@ -119,8 +119,13 @@ pub fn poll_positions<'ir>(the_loop: Loop<'_, 'ir>) -> Vec<Inst<'ir>> {
     latches.map(|latch| poll_position(the_loop, latch)).collect()
 }
 
-/// Whether nothing after the instruction leaves a trace before the loop goes round or is left.
-pub fn ends_iteration<'ir>(the_loop: Loop<'_, 'ir>, inst: Inst<'ir>) -> bool {
+/// Whether nothing that leaves a trace lies between the instruction and the loop's back edges, so
+/// that a poll may as well be at those.
+pub fn is_between_rounds<'ir>(the_loop: Loop<'_, 'ir>, inst: Inst<'ir>) -> bool {
+    let mut earlier = std::iter::successors(inst.previous(), |inst| inst.previous());
+    if inst.block() == the_loop.header() && earlier.all(leaves_no_trace) {
+        return true;
+    }
     let mut seen = rustc_hash::FxHashSet::from_iter([the_loop.header()]);
     let mut pending = vec![inst];
     while let Some(start) = pending.pop() {

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::effects::is_real_call;
 use super::loops::{
-    ends_iteration, has_calls, is_pure, is_short, poll_positions, separate_latches,
+    has_calls, is_between_rounds, is_pure, is_short, poll_positions, separate_latches,
 };
 use super::markers::{Added, Kind, is_marked};
 use crate::analysis::cfg::Cfg;
@@ -106,7 +106,7 @@ fn mark_latches<'ir>(the_loop: Loop<'_, 'ir>, markers: &[Added<'ir>], analyses: 
     let takes_next = |marker: &Added<'ir>| {
         marker.kind == Kind::Loop
             && marker.site == model.site
-            && !ends_iteration(the_loop, marker.inst)
+            && !is_between_rounds(the_loop, marker.inst)
     };
     if the_loop.insts().any(feeds_a_handler) || markers.iter().any(takes_next) {
         let is_wanted =

@@ -8,7 +8,7 @@
 
 use super::effects::is_real_call;
 use super::loops::{
-    Leave, can_be_a_zone, ends_iteration, is_short, poll_positions, receives_signals,
+    Leave, can_be_a_zone, is_between_rounds, is_short, poll_positions, receives_signals,
     separate_latches,
 };
 use super::markers::{Added, Kind, is_marked};
@@ -99,7 +99,7 @@ fn thin_out_polls<'ir>(function: Function<'ir>, analyses: &Analyses<'ir>) -> Vec
             polls.iter().filter(is_always_run).reduce(|a, b| if later(a, b) { b } else { a });
         if let Some(&last) = last {
             polls.iter().filter(|poll| poll.inst != last.inst).for_each(drop_unless_after_call);
-            kept.extend(ends_iteration(the_loop, last.inst).then_some(last));
+            kept.extend(is_between_rounds(the_loop, last.inst).then_some(last));
         }
     }
     kept

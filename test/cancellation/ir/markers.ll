@@ -64,6 +64,28 @@ exit:
   ret void
 }
 
+; What follows the marker takes the next item, which must reach the body.
+; CHECK-LABEL: @takes_next(
+; CHECK: store i64 %i, ptr %p
+; CHECK-NEXT: call void @rustlowering.poll(i32 2)
+; CHECK-NEXT: store i64 %i, ptr %source
+; CHECK-NOT: call
+; CHECK: ret
+define void @takes_next(ptr %p, ptr %source, i64 %n) "rustlowering.cancellation" {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [0, %entry], [%next, %loop]
+  store i64 %i, ptr %p
+  call void @rustlowering.loop(i32 2)
+  store i64 %i, ptr %source
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
 ; CHECK-LABEL: @short(
 ; CHECK-NOT: call
 ; CHECK: ret
