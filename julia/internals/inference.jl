@@ -109,7 +109,9 @@ function replace_inference_entry(entry::Function, world::UInt)::Nothing
     # Code that makes an opaque closure cannot be precompiled, so the interpreter does that.
     body = Expr(:call, invoke_in_world, world, entry, :arguments)
     closure = Expr(:(->), Expr(:tuple, Expr(:(...), :arguments)), body)
-    OUR_ENTRY[] = eval_unchecked(Module(:Inference), Expr(:opaque_closure, nothing, nothing, nothing, false, closure))
+    code = Expr(:opaque_closure, nothing, nothing, nothing, false, closure)
+    # Unlike `eval`, this also works while a package is precompiled. It defines nothing.
+    OUR_ENTRY[] = @ccall jl_toplevel_eval(Internals::Any, code::Any)::Any
     # fatou-ignore discouraged-function: Julia keeps its entry point alive
     JULIAS_ENTRY[] = unsafe_pointer_to_objref(unsafe_load(cglobal(:jl_typeinf_func, Ptr{Cvoid})))
     return set_inference_entry(OUR_ENTRY[])

@@ -23,7 +23,7 @@ const TOOL_SIGNATURES = Any[
     Tuple{Union{typeof(string), typeof(ndigits)}, Integer},
     Tuple{typeof(showerror), IO, MethodError},
     Tuple{typeof(get), IOContext, Any, Any},
-    Tuple{typeof(Base.require), Vararg},
+    Tuple{Union{typeof(Base.require), typeof(Base._include_dependency), typeof(Base._include_dependency!)}, Vararg},
 ]
 
 const TEST = Base.UUID("8dfed614-e22c-5e08-85e1-65c5234f0b40")
@@ -104,6 +104,8 @@ const GATHERING_SIGNATURES = Any[Tuple{typeof(iterate), Iterators.PartitionItera
 
 # Structures whose invariants span several stores.
 const FRAGILE_TYPES = Any[BitArray, BitSet, IdDict, IdSet, WeakKeyDict, BigInt]
+# Their updates that take an iterator, and are valid between its items.
+const ITERATING_UPDATES = Any[append!, prepend!, copyto!, union!, intersect!, setdiff!, symdiff!, merge!, Base.fill_bitarray_from_itr!]
 const BUFFER_TYPE = Base.GenericIOBuffer
 
 # The methods that julia/repairs diverts, as functions and the types of their arguments.

@@ -21,8 +21,8 @@ const REQUIRED_FIELDS = (
     Base.Compiler.NativeInterpreter => (:codegen,),
 )
 
-function first_missing_field()::Union{Nothing, String}
-    for (type, fields) in REQUIRED_FIELDS, field in fields
+function first_missing_field(required::Tuple)::Union{Nothing, String}
+    for (type, fields) in required, field in fields
         hasfield(unwrap_unionall(type), field) ||
             return "this Julia's $type has no field $field. Use a release of RustLowering made for it"
     end
@@ -30,4 +30,4 @@ function first_missing_field()::Union{Nothing, String}
 end
 
 # Why the package cannot work with this Julia, or `nothing`.
-const MISMATCH = first_missing_field()
+const MISMATCH = first_missing_field(REQUIRED_FIELDS)

@@ -43,25 +43,39 @@ end
 
 is_handling_exception()::Bool = @ccall(jl_excstack_state(current_task()::Any)::Csize_t) != 0
 
-# The return addresses of a task that may be running on another thread.
+# The return addresses of the running task, as far out as the stack address `limit`. This is Julia's
+# unwinder, since the C library's cannot pass the frames of a package image.
+function own_addresses(limit::UInt)::Vector{Ptr{Cvoid}}
+    found = @ccall jl_backtrace_from_here(true::Cint, 0::Cint)::Ref{Core.SimpleVector}
+    words, frames = found[1]::Vector{Ptr{Cvoid}}, found[3]::Vector{Ptr{Cvoid}}
+    return native_entries!(words, length(words), index -> UInt(frames[index]) <= limit)
+end
+
+# The same for any task, which may be running on another thread.
 function addresses_of(task::Task)::Vector{Ptr{Cvoid}}
-    task === current_task() && return Ptr{Cvoid}[entry for entry in backtrace() if entry isa Ptr]
-    words = zeros(UInt, 2000)
+    task === current_task() && return own_addresses(typemax(UInt))
+    words = fill(C_NULL, 2000)
     count, _ = @ccall jl_record_backtrace(
         task::Any,
-        words::Ptr{UInt},
+        words::Ptr{Ptr{Cvoid}},
         length(words)::Csize_t,
         false::Cint,
     )::Tuple{Csize_t, Cint}
-    addresses, index = Ptr{Cvoid}[], 1
+    return native_entries!(words, Int(count), Returns(true))
+end
+
+function native_entries!(words::Vector{Ptr{Cvoid}}, count::Int, is_wanted::F)::Vector{Ptr{Cvoid}} where {F}
+    kept, index = 0, 1
     while index <= count
-        if words[index] == typemax(UInt)
+        if UInt(words[index]) == typemax(UInt)
             # An entry of the interpreter, whose header counts the words after it.
-            index += 2 + Int(words[index + 1] & 7) + Int((words[index + 1] >> 3) & 7)
+            header = UInt(words[index + 1])
+            index += 2 + Int(header & 7) + Int((header >> 3) & 7)
         else
-            push!(addresses, Ptr{Cvoid}(words[index]))
+            is_wanted(index) || break
+            words[kept += 1] = words[index]
             index += 1
         end
     end
-    return addresses
+    return resize!(words, kept)
 end

@@ -49,6 +49,7 @@ const DIVERTS = IdDict{Method, Transform.Divert}()
 
 for method in Internals.all_methods()
     Internals.moduleroot(method.module) === SparseArrays && !Internals.is_generated(method) || continue
+    occursin('!', String(method.name)) || continue
     f, types = Transform.callee_and_types(method)
     f isa Function && nameof(f) in LONG_UPDATES || continue
     # One entry takes no longer than the snapshot would.

@@ -66,3 +66,7 @@ for (advice, f) in (whole_append! => append!, whole_prepend! => prepend!, whole_
     # From another vector of the same type it is one `memmove`.
     repair(advice, which(f, (Vector{Int}, UnitRange{Int})); exempt = Tuple{Any, V, V} where {V <: Vector})
 end
+
+# This fills whole words, and only then clears the bits past the end.
+whole_rand!(original, rng::Random.AbstractRNG, bits::BitArray, sampler) = protected(() -> original(rng, bits, sampler))
+repair(whole_rand!, which(Random.rand!, (Random.AbstractRNG, BitVector, Random.SamplerType{Bool})))

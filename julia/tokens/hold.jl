@@ -32,11 +32,16 @@ function hold(source::CancellationTokenSource, here::Situation, own_locks::Int):
     # `disable_sigint`, or one of Base's short updates.
     here.protections > start.protections && return :protected
     # C code that has called back would lose its own locks and memory.
-    frame = limit === nothing ? typemax(UInt) : limit.frame
-    LOADED[] && @ccall(LIBRARY.rl_jl_is_called_by_foreign_code(frame::UInt)::Bool) && return :foreign_caller
+    is_called_by_foreign_code(limit === nothing ? typemax(UInt) : limit.frame) && return :foreign_caller
     # A `finally` block, or a `catch` block that has this request, gets time to finish.
     (here.cleanups > start.cleanups || is_being_handled(source)) && return :cleanup
     return nothing
+end
+
+function is_called_by_foreign_code(frame::UInt)::Bool
+    LOADED[] || return false
+    addresses = Internals.own_addresses(frame)
+    return @ccall LIBRARY.rl_jl_is_called_by_foreign_code(addresses::Ptr{Ptr{Cvoid}}, length(addresses)::Csize_t)::Bool
 end
 
 function is_being_handled(source::CancellationTokenSource)::Bool

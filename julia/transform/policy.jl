@@ -51,12 +51,16 @@ function find_role(method::Method)::Role
     is_subtype_of_any(method.sig, Internals.WHOLE_SIGNATURES) && return WHOLE
     is_subtype_of_any(method.sig, Internals.GATHERING_SIGNATURES) && return BRIEF
     is_among(f, Internals.BRIEF_FUNCTIONS) && return BRIEF
-    # An argument of any type may be a function or an iterator, which must stay stoppable.
-    (isempty(types) || any(type -> type === Any || type <: Function, types)) && return ORDINARY
-    types[1] <: Internals.BUFFER_TYPE && return WHOLE
+    (isempty(types) || any(is_code, types)) && return ORDINARY
+    # An argument of any type may be an iterator, which must stay stoppable.
+    may_iterate = any(type -> type === Any, types)
+    types[1] <: Internals.BUFFER_TYPE && return may_iterate ? ORDINARY : WHOLE
+    may_iterate && is_among(f, Internals.ITERATING_UPDATES) && return ORDINARY
     is_update = endswith(String(method.name), '!')
     return is_update && is_subtype_of_any(types[1], Internals.FRAGILE_TYPES) ? WHOLE : ORDINARY
 end
+
+is_code(@nospecialize(type))::Bool = type !== Colon && type <: Union{Function, Broadcast.Broadcasted}
 
 signature_of(@nospecialize(f), types::Vector{Any})::Type = Core.apply_type(Tuple, typeof(f), types...)
 

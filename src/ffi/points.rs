@@ -117,8 +117,12 @@ extern "C" fn rl_jl_frame_address() -> usize {
 
 /// Whether foreign code lies between the caller and the Julia code further out, up to `limit`.
 #[unsafe(no_mangle)]
-extern "C" fn rl_jl_is_called_by_foreign_code(limit: usize) -> bool {
-    frames::is_called_by_foreign_code(limit)
+unsafe extern "C" fn rl_jl_is_called_by_foreign_code(
+    addresses: *const usize,
+    count: usize,
+) -> bool {
+    // SAFETY: the caller passes a Julia array, whose pointer is never null, and its length.
+    frames::is_called_by_foreign_code(unsafe { std::slice::from_raw_parts(addresses, count) })
 }
 
 #[unsafe(no_mangle)]

@@ -1,22 +1,14 @@
 //! Whether an exception would unwind foreign code, which may hold locks or memory of its own.
 //!
-//! Julia counts nothing when C calls back into it, so this asks the unwinder for the return addresses,
-//! and the dynamic linker for the library of each. It needs no debug information.
+//! Julia counts nothing when C calls back into it, so this asks the dynamic linker for the library of
+//! each return address. It needs no debug information.
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{CStr, c_void};
 use std::mem::MaybeUninit;
 
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-
-type Visitor = unsafe extern "C" fn(*mut c_void, *mut c_void) -> c_int;
-
-unsafe extern "C" {
-    fn _Unwind_Backtrace(visit: Visitor, data: *mut c_void) -> c_int;
-    fn _Unwind_GetIP(context: *mut c_void) -> usize;
-    fn _Unwind_GetCFA(context: *mut c_void) -> usize;
-}
 
 /// Whose code an address is in.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,27 +70,9 @@ pub fn here() -> usize {
     std::hint::black_box(&raw const local).addr()
 }
 
-struct Walk {
-    limit: usize,
-    addresses: Vec<usize>,
-}
-
-/// Whether Julia code has called foreign code that has called the caller, inside the frame at `limit`.
+/// Whether Julia code has called foreign code on a stack with these return addresses, innermost first.
 /// What only started the thread does not count.
-pub fn is_called_by_foreign_code(limit: usize) -> bool {
-    unsafe extern "C" fn visit(context: *mut c_void, walk: *mut c_void) -> c_int {
-        const STOP: c_int = 5;
-        // SAFETY: the unwinder passes its own context, and `walk` is the local below.
-        let (walk, address, frame) =
-            unsafe { (&mut *walk.cast::<Walk>(), _Unwind_GetIP(context), _Unwind_GetCFA(context)) };
-        if address != 0 && walk.addresses.last() != Some(&address) {
-            walk.addresses.push(address);
-        }
-        if frame > walk.limit { STOP } else { 0 }
-    }
-    let mut walk = Walk { limit, addresses: Vec::new() };
-    // SAFETY: `visit` has the callback's signature, and `walk` outlives the call.
-    unsafe { _Unwind_Backtrace(visit, (&raw mut walk).cast()) };
-    let mut owners = walk.addresses.into_iter().map(Owner::of);
+pub fn is_called_by_foreign_code(addresses: &[usize]) -> bool {
+    let mut owners = addresses.iter().copied().map(Owner::of);
     owners.any(|owner| owner == Owner::Foreign) && owners.any(|owner| owner == Owner::Julia)
 }

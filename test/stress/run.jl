@@ -19,5 +19,8 @@ mktempdir() do folder
     if Sys.ARCH === :x86_64
         ok &= passes(`-t1,0 $(joinpath(@__DIR__, "sweep.jl"))`; limit = 400)
     end
+    # The short form has a sample of this among the tests of the transform.
+    every_check = joinpath(dirname(@__DIR__), "transform", "every_check.jl")
+    deliveries >= 100_000 && (ok &= passes(`$every_check $seed`; limit = 1800))
     exit(ok ? 0 : 1)
 end

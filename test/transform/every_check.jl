@@ -5,8 +5,8 @@ include("common.jl")
 include("updates.jl")
 
 RustLowering.autocancel!(true)
-# So that every round of every loop is a check. The pass would merge them.
-RustLowering.disable!("rust-autocancel")
+# So that every round of every loop is a check. The passes would merge them.
+RustLowering.disable!("rust-cancellation")
 
 # Whether the update was stopped.
 function stop_at(case::Case, structure, check::Int)
@@ -15,7 +15,8 @@ function stop_at(case::Case, structure, check::Int)
     try
         under(() -> invokelatest(case.update, structure), source)
     catch error
-        RustLowering.Tokens.request_in(error) === nothing && rethrow()
+        # `asyncmap!` reports any failure of a worker as a closed channel.
+        error isa InvalidStateException || RustLowering.Tokens.request_in(error) !== nothing || rethrow()
     end
     return iscancelled(source)
 end

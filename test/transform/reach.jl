@@ -56,6 +56,8 @@ const WORK = (
     join = () -> join(devnull, 1:FOREVER[], ","),
     sort = () -> sort!(FLOATS),
     sort_by_own_order = () -> sort(rand(1:(10^6), 10^6); lt = slow_less),
+    broadcast_to_bits = () -> isodd.(spin.(fill(FOREVER[], 300))),
+    bits_from_generator = () -> BitVector(isodd(spin(n)) for n in fill(FOREVER[], 3)),
     matrix_product = () -> INTEGERS * INTEGERS,
     script = () -> include_string(Module(), "n = 0\nwhile n >= 0\n global n += 1\nend"),
     script_module = () -> include_string(Module(), "module M\nn = 0\nwhile true\n global n += 1\nend\nend"),

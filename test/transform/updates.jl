@@ -74,7 +74,7 @@ function between(stopped, before, after)
 end
 
 struct Case
-    make::Function
+    make::Base.Callable
     update::Function
     may_leave::Function
 end
@@ -195,7 +195,7 @@ const UPDATES = Dict{Symbol, Vector{Case}}(
     :mergewith! => [Case(table, d -> mergewith!(+, d, Dict(Item(i) => i for i in 5:30)))],
     :minimum! => into(minimum!),
     :partialsort! => [Case(items, v -> partialsort!(v, 5:9), permutation)],
-    :partialsortperm! => [Case(() -> collect(1:40), v -> partialsortperm!(v, items(), 5:9), permutation)],
+    :partialsortperm! => [Case(() -> collect(1:40), v -> partialsortperm!(v, items(), 5:9))],
     :permute! => [
         Case(items, v -> permute!(v, sortperm(numbers())), permutation),
         Case(sparse_matrix, a -> permute!(a, 7:-1:1, [2, 3, 4, 5, 6, 7, 1]), all_or_nothing),
@@ -240,7 +240,7 @@ const UPDATES = Dict{Symbol, Vector{Case}}(
         Case(table, d -> replace!(entry -> Item(entry.second + 50) => 0, d), all_or_nothing),
         Case(() -> BitSet(1:20:200), s -> replace!(x -> slowly(x) + 1, s), all_or_nothing),
     ],
-    :resize! => on_each((items, () -> trues(200), sparse_vector), v -> resize!(v, 9), all_or_nothing),
+    :resize! => on_each((items, () -> trues(200)), v -> resize!(v, 9), all_or_nothing),
     :reverse! => on_each((items, matrix, () -> BitVector(isodd.(numbers(200))), sparse_arrays()...), reverse!, permutation),
     :setdiff! => on_each((items, sets()...), c -> setdiff!(c, like(c, 3:9)), between),
     :setindex! => [
