@@ -1,6 +1,11 @@
 //! What may be published at each instruction: a forward dataflow.
 //!
 //! A clear is needed only where something may be open, and after one nothing is.
+//!
+//! The safepoints that the lowering itself adds are steps like the function's own, so the same rule
+//! ends a zone before them. They are planned from the flow, and must not undo what they were planned
+//! from. So a decision to clear, or to open a zone, stands once it is made, and a step that was
+//! outside every region stays outside.
 
 use super::effects::{Callee, Effect, effect_of};
 use super::layout::{Home, Layout};
@@ -45,18 +50,22 @@ pub struct Step<'ir> {
     pub before: MayHold,
     /// Whether a clear goes in front of it.
     pub clears: bool,
+    /// Whether it is a zone's start, and no region or zone is sure to cover the loop already.
+    pub opens_zone: bool,
 }
 
-impl Step<'_> {
+impl<'ir> Step<'ir> {
+    fn new(inst: Inst<'ir>, effect: Effect<'ir>) -> Self {
+        Self { inst, effect, before: MayHold::UNREACHED, clears: false, opens_zone: false }
+    }
+
     /// Whether it may run with a region published.
     pub fn is_in_region(self) -> bool {
         self.before.has(MayHold::REGION) && !self.clears
     }
 
-    /// Whether it is a zone's start, and no region or zone is sure to cover the loop already.
-    ///
     /// A token's region does not see what `@cancellable` asks for. But autocancel leaves it alone.
-    pub fn opens_zone(self) -> bool {
+    fn needs_zone(self) -> bool {
         let Effect::Zone(site) = self.effect else { return false };
         let is_for_token = self.before == MayHold::REGION.or(MayHold::FOR_TOKEN);
         let is_covered = [MayHold::REGION, MayHold::ZONE].contains(&self.before);
@@ -82,12 +91,7 @@ pub fn inherits_region(function: Function<'_>) -> bool {
 impl<'ir> Flow<'ir> {
     pub fn of(function: Function<'ir>, layout: &Layout) -> Self {
         let cfg = Cfg::of(function);
-        let step = |inst| Step {
-            inst,
-            effect: effect_of(inst),
-            before: MayHold::UNREACHED,
-            clears: false,
-        };
+        let step = |inst| Step::new(inst, effect_of(inst));
         let matters = |step: &Step<'_>| step.effect != Effect::Nothing;
         let steps: Vec<Vec<_>> = cfg
             .blocks()
@@ -107,7 +111,22 @@ impl<'ir> Flow<'ir> {
         };
         flow.adapt_effects(function, layout);
         flow.solve();
+        while flow.add_safepoints(flow.zones_that_meet_regions()) {}
         flow
+    }
+
+    /// The branches that take a zone to where a region may arrive. It ends there, as at a safepoint,
+    /// since a clear after the two have met would end the region too.
+    fn zones_that_meet_regions(&self) -> Vec<Inst<'ir>> {
+        let has_region: Vec<_> =
+            (0..self.steps.len()).map(|to| self.at_start_of(to).has(MayHold::REGION)).collect();
+        let meets = |&from: &usize| {
+            self.at_end[from].has(MayHold::ZONE)
+                && !self.at_end[from].has(MayHold::REGION)
+                && self.cfg.successors(from).iter().any(|&to| has_region[to])
+        };
+        let blocks = (0..self.steps.len()).filter(meets);
+        blocks.map(|from| self.cfg.blocks()[from].terminator()).collect()
     }
 
     /// Applies what depends on the function and on the layout.
@@ -140,6 +159,16 @@ impl<'ir> Flow<'ir> {
     }
 
     fn solve(&mut self) {
+        self.propagate(|flow, step| {
+            step.opens_zone |= step.needs_zone();
+            step.clears |= flow.needs_clear(*step);
+        });
+        // The sets still have what passed a step before it was decided.
+        self.propagate(|_, _| {});
+        self.steps.iter_mut().flatten().for_each(|step| step.clears &= step.before.may_be_open());
+    }
+
+    fn propagate(&mut self, decide: impl Fn(&Self, &mut Step<'ir>)) {
         self.at_end.fill(MayHold::UNREACHED);
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -147,11 +176,11 @@ impl<'ir> Flow<'ir> {
                 let mut state = self.at_start_of(number);
                 for index in 0..self.steps[number].len() {
                     let mut step = Step { before: state, ..self.steps[number][index] };
-                    step.clears = self.needs_clear(step);
+                    decide(self, &mut step);
                     state = self.after(step);
                     self.steps[number][index] = step;
                 }
-                // A larger set can have a smaller result, so results only ever accumulate.
+                // A new decision can make a result smaller, so results only ever accumulate.
                 let state = state.or(self.at_end[number]);
                 changed |= std::mem::replace(&mut self.at_end[number], state) != state;
             }
@@ -166,14 +195,15 @@ impl<'ir> Flow<'ir> {
     fn needs_clear(&self, step: Step<'ir>) -> bool {
         let in_zone = step.before.has(MayHold::ZONE);
         match step.effect {
-            Effect::Nothing | Effect::Cover(_) | Effect::Point(_) => false,
-            Effect::Reference
+            Effect::Nothing | Effect::Cover(_) => false,
+            Effect::Point(_)
+            | Effect::Reference
             | Effect::Safepoint
             | Effect::Heap
             | Effect::Call(_)
             | Effect::Gap => in_zone,
             // It starts with a safepoint.
-            Effect::Zone(_) => in_zone && step.opens_zone(),
+            Effect::Zone(_) => in_zone && step.opens_zone,
             // A caller's region outlives this frame.
             Effect::Exit if step.inst.opcode() == Opcode::Ret && !self.has_points => in_zone,
             Effect::Exit | Effect::Unsafe | Effect::Poll(_) => step.before.may_be_open(),
@@ -184,7 +214,7 @@ impl<'ir> Flow<'ir> {
         match step.effect {
             Effect::Point(None) if self.publishes => MayHold::REGION,
             Effect::Point(Some(_)) if self.publishes => MayHold::REGION.or(MayHold::FOR_TOKEN),
-            _ if step.opens_zone() => MayHold::ZONE,
+            _ if step.opens_zone => MayHold::ZONE,
             _ if step.clears => MayHold::NOTHING,
             // Either may come to a call that has turned out to be unsafe.
             Effect::Call(Callee::Pending(_) | Callee::ResetSafe) => {
@@ -207,14 +237,30 @@ impl<'ir> Flow<'ir> {
             let is_useful = arriving.has(MayHold::REGION)
                 && (!the_loop.children().is_empty() || self.steps_in(the_loop).any(may_take_long));
             if arriving.may_be_open() && !is_useful && !self.round(the_loop).may_be_open() {
-                let (inst, effect) = (preheader.terminator(), Effect::Unsafe);
-                self.steps[number].push(Step { inst, effect, before: arriving, clears: true });
+                self.steps[number].push(Step::new(preheader.terminator(), Effect::Unsafe));
                 found = true;
             }
         }
         if found {
             self.solve();
         }
+    }
+
+    /// Takes in the safepoints that will be added in front of these terminators. Returns whether
+    /// there is one.
+    pub fn add_safepoints(&mut self, terminators: impl IntoIterator<Item = Inst<'ir>>) -> bool {
+        let mut found = false;
+        for inst in terminators {
+            let Some(number) = self.cfg.number(inst.block()) else { continue };
+            let steps = &mut self.steps[number];
+            let index = steps.partition_point(|step| step.inst != inst);
+            steps.insert(index, Step::new(inst, Effect::Safepoint));
+            found = true;
+        }
+        if found {
+            self.solve();
+        }
+        found
     }
 
     pub fn may_be_open_at_end_of(&self, block: Block<'ir>) -> bool {

@@ -49,7 +49,7 @@ impl FunctionPass for Cancellation {
             (Flow::of(function, &self.layout), Parking::default(), Bindings::default())
         };
         report::describe(function, &flow, analyses);
-        let mut change = if has_markers { Change::ControlFlow } else { mark_sites(&flow) };
+        let mut change = mark_sites(&flow);
         if has_markers || flow.steps().any(needs_code) {
             if is_marked(function) || !parking.is_empty() {
                 zero_unfinished_objects(function);
@@ -78,8 +78,14 @@ impl Cancellation {
     ) -> (Flow<'ir>, Parking<'ir>, Bindings<'ir>) {
         separate_latches(function, analyses);
         let loops = analyses.loops(function).all();
+        let is_point = |inst| matches!(Marker::of(inst), Some(Marker::Point(_)));
+        let mixes = is_marked(function) && function.insts().any(is_point);
         for &the_loop in &loops {
             analyses.ensure_preheader(the_loop);
+            // A zone then has a place to end between its loop and a region.
+            if mixes {
+                analyses.dedicate_exits(the_loop);
+            }
         }
         drop_entry_safepoint(function);
         let mut flow = Flow::of(function, &self.layout);
@@ -87,13 +93,13 @@ impl Cancellation {
             flow = Flow::of(function, &self.layout);
         }
         flow.clear_before_loops(&loops);
-        mark_sites(&flow);
         if self.layout.home != Home::ThreadSlot {
             return (flow, Parking::default(), Bindings::default());
         }
         let parks = flow.has_points && flow.publishes;
         let parking =
             if parks { Parking::plan(function, &flow, analyses) } else { Parking::default() };
+        flow.add_safepoints(parking.safepoints());
         let bindings = Bindings::plan(function, &flow, analyses);
         (flow, parking, bindings)
     }
@@ -106,10 +112,15 @@ impl Cancellation {
         mut bindings: Bindings<'ir>,
     ) {
         let emit = Emitter::new(function, self.layout);
+        // The clears come first, so whatever else is put in front of an instruction follows its clear.
+        for Step { inst, .. } in flow.steps().filter(|step| step.clears) {
+            let slot = bindings.slot_before(inst, &emit);
+            emit.clear(&Builder::before(inst), slot);
+        }
         // LateLowerGC stores a root again unless the safepoint before has it on every path.
         let nests = flow
             .steps()
-            .filter(|step| step.opens_zone())
+            .filter(|step| step.opens_zone)
             .filter_map(|zone| bindings.entry_of_quiet_nest(zone.inst));
         for before_nest in nests.collect::<FxHashSet<_>>() {
             if !flow.may_be_open_at_end_of(before_nest.block()) {
@@ -121,10 +132,7 @@ impl Cancellation {
             parking.emit(&emit, points.buffer);
         }
         for step in flow.steps() {
-            let (inst, at) = (step.inst, Builder::before(step.inst));
-            if step.clears {
-                emit.clear(&at, bindings.slot_before(inst, &emit));
-            }
+            let inst = step.inst;
             match step.effect {
                 Effect::Point(token) => match &mut points {
                     Some(points) => points.lower(inst, token),
@@ -134,7 +142,7 @@ impl Cancellation {
                     let Binding { slot, scope } = bindings.before(inst, &emit);
                     emit.poll(inst, slot, scope, site);
                 }
-                Effect::Zone(site) if step.opens_zone() => {
+                Effect::Zone(site) if step.opens_zone => {
                     emit.open_zone(inst, bindings.before(inst, &emit), site)
                 }
                 Effect::Gap if step.is_in_region() => emit.leave_gap(inst),

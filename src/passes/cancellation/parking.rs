@@ -66,6 +66,12 @@ impl<'ir> Parking<'ir> {
         self.spans.is_empty() && self.polls.is_empty()
     }
 
+    /// The terminators that get a safepoint in front of them. A spanned call is one already.
+    pub fn safepoints(&self) -> impl Iterator<Item = Inst<'ir>> {
+        let starts = self.spans.iter().map(|span| span.start).filter(|start| start.is_terminator());
+        starts.chain(self.polls.iter().copied())
+    }
+
     pub fn emit(self, emit: &Emitter<'ir>, buffer: Value<'ir>) {
         let set_flag = |at: &Builder<'ir>, flag| {
             at.signal_fence();
@@ -115,7 +121,7 @@ fn conditions<'ir>(steps: impl Iterator<Item = Step<'ir>>) -> Option<Vec<usize>>
             | Effect::Nothing
             | Effect::Safepoint
             | Effect::Cover(_) => {}
-            Effect::Zone(_) if !step.opens_zone() => {}
+            Effect::Zone(_) if !step.opens_zone => {}
             _ => return None,
         }
     }

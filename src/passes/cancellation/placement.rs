@@ -7,14 +7,14 @@
 //! A marker moves only within code that has no `try` and no volatile store. Those are how a `catch`
 //! block gets its variables, so it finds them as they were at a marker that inference saw.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effects::is_real_call;
 use super::loops::{has_calls, is_pure, is_short, poll_positions, separate_latches};
 use super::markers::{Added, Kind, is_marked};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::handlers::may_return_twice;
-use crate::ir::{Analyses, Change, Function, Inst, Loop};
+use crate::ir::{Analyses, Block, Change, Function, Inst, Loop};
 use crate::passes::{FunctionPass, Outcome};
 
 pub struct PlaceMarkers;
@@ -27,6 +27,7 @@ impl FunctionPass for PlaceMarkers {
             return Ok(Change::Nothing);
         }
         separate_latches(function, analyses);
+        pin_in_irreducible_cycles(function, analyses);
         let loops = analyses.loops(function);
         let mut owned = Owned::default();
         let mut outside = Vec::new();
@@ -54,13 +55,37 @@ impl FunctionPass for PlaceMarkers {
         markers.iter().filter(is_unused).for_each(|marker| marker.inst.erase());
         for marker in outside {
             match marker.kind {
-                // Its loop is irreducible, or never goes round.
+                // Its loop never goes round.
                 Kind::Loop => marker.turn_into(Kind::Pinned),
                 _ if is_leaf => marker.inst.erase(),
                 _ => {}
             }
         }
         Ok(Change::ControlFlow)
+    }
+}
+
+/// A cycle that has two entries is no loop to LLVM, so its markers would be taken for those of the
+/// loop around it, and moved to that one's latches.
+fn pin_in_irreducible_cycles<'ir>(function: Function<'ir>, analyses: &Analyses<'ir>) {
+    let cfg = Cfg::of(function);
+    let (loops, dominators) = (analyses.loops(function), analyses.dominators(function));
+    let mut hosts = FxHashSet::default();
+    for (number, &from) in cfg.blocks().iter().enumerate() {
+        let earlier = cfg.successors(number).iter().filter(|&&to| to < number);
+        for to in earlier.map(|&to| cfg.blocks()[to]).filter(|&to| !dominators.dominates(to, from))
+        {
+            let mut around =
+                std::iter::successors(loops.innermost_of(from), |inner| inner.parent());
+            hosts.extend(around.find(|host| host.contains(to)));
+        }
+    }
+    for host in hosts {
+        let own =
+            host.blocks().into_iter().filter(|&block| loops.innermost_of(block) == Some(host));
+        let markers: Vec<_> = own.flat_map(Block::insts).filter_map(Added::of).collect();
+        let of_loops = markers.into_iter().filter(|marker| marker.kind == Kind::Loop);
+        of_loops.for_each(|marker| marker.turn_into(Kind::Pinned));
     }
 }
 
