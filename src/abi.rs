@@ -32,8 +32,8 @@ pub mod symbol {
 /// The part of a thread's state that emitted code touches. `task->tid` picks the slot.
 #[repr(C)]
 pub struct Slot {
-    /// Zero, the address of the published [`Region`], or the [`Site`] of an open zone. Only its
-    /// own thread writes it.
+    /// Zero, the address of the published [`Region`], or the stack pointer of an open zone plus its
+    /// [`Site`]. Only its own thread writes it.
     pub region: AtomicUsize,
     /// The key, a scope or a token, that is known not to be cancelled. Anyone may zero it.
     pub checked: AtomicUsize,

@@ -4,6 +4,7 @@ pub mod allocation;
 pub mod attend;
 mod collector;
 pub mod deadline;
+mod handlers;
 pub mod interrupt;
 pub mod julia;
 pub mod layout;

@@ -1,6 +1,7 @@
 //! What happens to a published region: a reset, a suspension, or a gap around a call.
 
 use std::ffi::{c_int, c_void};
+use std::mem::offset_of;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -25,6 +26,27 @@ pub(super) enum Published {
     Region(Live),
 }
 
+/// In a zone's word these are its site, and in a region's they are zero.
+const SITE_BITS: usize = 3;
+
+/// An address in the frame that published `word`. What lies below belongs to its callees, or to a
+/// signal handler.
+pub(super) fn frame_of(word: usize) -> usize {
+    word & !SITE_BITS
+}
+
+/// Whether the thread that published `word` would let a signal suspend it. Any thread may ask, and
+/// the answer may be out of date.
+pub(super) fn may_be_suspended(word: usize) -> bool {
+    let flag = word + offset_of!(Region, parkable);
+    // The frame may be gone, and its stack unmapped. So the kernel reads the flag: this moves no
+    // waiter, and succeeds if the flag is zero.
+    let operation = libc::FUTEX_CMP_REQUEUE | libc::FUTEX_PRIVATE_FLAG;
+    // SAFETY: the kernel checks the address, and writes nothing.
+    word & SITE_BITS != 0
+        || unsafe { libc::syscall(libc::SYS_futex, flag, operation, 0, 0usize, flag, 0) } != 0
+}
+
 /// A region whose frame is on the running thread's stack.
 #[derive(Clone, Copy)]
 pub(super) struct Live(NonNull<Region>);
@@ -36,7 +58,7 @@ impl Published {
     pub(super) unsafe fn decode(word: usize) -> Self {
         const ADDED: usize = Site::Added as usize;
         const UNSEEN: usize = Site::Unseen as usize;
-        match word {
+        match word & SITE_BITS {
             ADDED => Self::Zone(Site::Added),
             UNSEEN => Self::Zone(Site::Unseen),
             _ => {

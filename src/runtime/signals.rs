@@ -14,7 +14,7 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr::{null, null_mut};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU64, AtomicUsize, fence};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize, fence};
 
 use once_cell::sync::OnceCell;
 
@@ -22,7 +22,7 @@ use super::julia::State;
 use super::machine::{self, Context};
 use super::region::{self, Published};
 use super::threads::Thread;
-use super::{libraries, watchdog};
+use super::{handlers, libraries, watchdog};
 
 type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 
@@ -45,8 +45,6 @@ pub(super) struct Mailbox {
     kernel_id: AtomicI32,
     /// Real-time signals queue, so no second one is sent until the first has arrived.
     in_flight: AtomicBool,
-    /// The signals that the thread blocks when it is in no handler.
-    usually_blocked: AtomicU64,
     parcel: [AtomicUsize; 4],
 }
 
@@ -55,7 +53,6 @@ impl Mailbox {
         Self {
             kernel_id: AtomicI32::new(0),
             in_flight: AtomicBool::new(false),
-            usually_blocked: AtomicU64::new(0),
             parcel: [const { AtomicUsize::new(0) }; 4],
         }
     }
@@ -95,7 +92,7 @@ fn free_signal() -> Option<c_int> {
     (libc::SIGRTMIN()..libc::SIGRTMAX()).rev().find(|&n| action(n).sa_sigaction == libc::SIG_DFL)
 }
 
-fn action(signal: c_int) -> libc::sigaction {
+pub(super) fn action(signal: c_int) -> libc::sigaction {
     let mut action = MaybeUninit::zeroed();
     // SAFETY: this only reads the action, and zeros are a valid one.
     unsafe {
@@ -141,16 +138,14 @@ pub(super) fn install() -> Result<(), String> {
 /// Lets the calling thread, whose state `thread` is, receive the signal.
 pub(super) fn enrol(thread: &'static Thread) {
     let Some(installed) = INSTALLED.get() else { return };
-    let (mut ours, mut blocked) = (MaybeUninit::zeroed(), MaybeUninit::<libc::sigset_t>::zeroed());
-    // SAFETY: the sets are locals, zeros are the empty set, and a set starts with the kernel's word.
-    let (blocked, id) = unsafe {
+    let mut ours = MaybeUninit::zeroed();
+    // SAFETY: the set is a local, and zeros are the empty set.
+    let id = unsafe {
         libc::pthread_setspecific(installed.thread_key, std::ptr::from_ref(thread).cast());
         libc::sigaddset(ours.as_mut_ptr(), installed.signal);
-        libc::pthread_sigmask(libc::SIG_UNBLOCK, ours.as_ptr(), blocked.as_mut_ptr());
-        (blocked.as_ptr().cast::<u64>().read(), libc::gettid())
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, ours.as_ptr(), null_mut());
+        libc::gettid()
     };
-    // `interruptible` blocks and unblocks SIGINT as it goes.
-    thread.mailbox.usually_blocked.store(blocked | 1 << (libc::SIGINT - 1), Relaxed);
     thread.mailbox.kernel_id.store(id, SeqCst);
 }
 
@@ -164,34 +159,35 @@ enum Delivery {
 }
 
 /// Whether the interrupted instruction belongs to the region: Julia code or an asserted callee.
-fn is_in_own_code(thread: &Thread, state: State, context: &Context) -> bool {
-    // Inside another signal's handler, a jump would leave that signal blocked.
-    let usually_blocked = thread.mailbox.usually_blocked.load(Relaxed);
-    if context.is_on_alternate_stack() || context.blocked_signals() & !usually_blocked != 0 {
-        return false;
-    }
+fn is_in_own_code(published: usize, state: State, context: &Context) -> bool {
     // A collection may be under way.
     if !state.is_gc_unsafe() {
         return false;
     }
     // A lazy binding, or one of our entry points on its way in or out.
     let pc = context.pc();
-    INSTALLED
-        .get()
-        .is_some_and(|installed| !installed.runtime_code.iter().any(|code| code.contains(&pc)))
+    if INSTALLED.get().is_none_or(|own| own.runtime_code.iter().any(|code| code.contains(&pc))) {
+        return false;
+    }
+    // Only an asserted callee that broke its promise and threw can have left its caller's frame.
+    let frame = region::frame_of(published);
+    if frame < context.sp() {
+        return false;
+    }
+    // Another signal's handler is not ours to abandon, or to run Julia code in.
+    !handlers::may_be_running(context, frame, state.task())
 }
 
 fn classify(thread: &Thread, context: &Context) -> Delivery {
     let Some(state) = thread.state() else { return Delivery::Drop };
-    if !thread.is_wanted() || !is_in_own_code(thread, state, context) {
+    let word = thread.slot.region.load(Relaxed);
+    if word == 0 || !thread.is_wanted() || !is_in_own_code(word, state, context) {
         return Delivery::Drop;
     }
     // SAFETY: this is the slot of the running thread.
-    match unsafe { Published::decode(thread.slot.region.load(Relaxed)) } {
+    match unsafe { Published::decode(word) } {
         Published::Nothing => Delivery::Drop,
         Published::Zone(_) => Delivery::Suspend,
-        // Only an asserted callee that broke its promise and threw can have left this behind.
-        Published::Region(region) if region.address() < context.sp() => Delivery::Drop,
         Published::Region(region) if region.is_to_be_reset(state) => Delivery::Reset,
         Published::Region(region) if region.is_parkable() => Delivery::Suspend,
         Published::Region(_) => Delivery::Drop,

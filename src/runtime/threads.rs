@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, AtomicUsize, compiler_fe
 
 use super::julia::{Key, State, Task};
 use super::signals::Mailbox;
-use super::{source, watchdog};
+use super::{region, source, watchdog};
 use crate::abi::{SLOT_STRIDE, Slot};
 
 /// Why a thread's attention is wanted: a bit of [`Slot::attention`].
@@ -117,13 +117,17 @@ impl Thread {
         self.slot.checked.swap(0, SeqCst) != 0
     }
 
-    /// Signals the thread if it has both a request and a region. Returns whether it has.
+    /// Returns whether the thread has both a request and a region, and signals it if the handler
+    /// could act. Any other signal would only make a system call of an asserted callee fail.
     pub(super) fn signal_if_wanted(&self) -> bool {
-        let wanted = self.is_wanted() && self.slot.region.load(SeqCst) != 0;
-        if wanted {
+        let published = if self.is_wanted() { self.slot.region.load(SeqCst) } else { 0 };
+        if published != 0
+            && (source::is_cancelled(self.source()) || region::may_be_suspended(published))
+            && self.slot.region.load(SeqCst) == published
+        {
             self.mailbox.signal();
         }
-        wanted
+        published != 0
     }
 
     #[inline]

@@ -58,10 +58,10 @@ pub fn check(function: Function<'_>) -> Result<(), String> {
 fn published_by(inst: Inst<'_>) -> Option<Held> {
     let word = (inst.opcode() == Opcode::Store && inst.has_metadata(tag::SLOT))
         .then(|| inst.operand(0))?;
-    Some(match word.as_uint() {
+    Some(match word.underlying_pointer().as_inst().map(Inst::opcode) {
         _ if word.is_zero() => Held::Nothing,
-        Some(_) => Held::Zone,
-        None => Held::OwnRegion,
+        Some(Opcode::Alloca) => Held::OwnRegion,
+        _ => Held::Zone,
     })
 }
 

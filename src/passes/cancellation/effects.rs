@@ -217,7 +217,10 @@ pub fn is_into_runtime(call: Call<'_>) -> bool {
 
 fn is_gap(call: Call<'_>) -> bool {
     let is_box = call.target().name_starts_with("ijl_box_");
-    call.opcode() == Opcode::Call && (is_box || call.calls(QUEUE_ROOT) || is_lookup(call))
+    // A `ccall` whose library is named by a variable reads it before the lookup.
+    let reads_global = call.calls("jl_get_binding_value_seqcst");
+    call.opcode() == Opcode::Call
+        && (is_box || reads_global || call.calls(QUEUE_ROOT) || is_lookup(call))
 }
 
 /// Whether a call resolves a symbol of a shared library.

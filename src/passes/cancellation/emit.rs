@@ -163,7 +163,10 @@ impl<'ir> Emitter<'ir> {
     pub fn open_zone(&self, position: Inst<'ir>, binding: Binding<'ir>, site: Site) {
         let at = Builder::before(position);
         self.root_live_values(&at, binding.slot);
-        self.publish(&at, binding.slot, self.module.size_type().const_int(site as i64));
+        let stack_save = self.module.overloaded_intrinsic("llvm.stacksave", self.pointer());
+        let stack_pointer = at.call(stack_save, &[]);
+        stack_pointer.set_flag_metadata(tag::RESET_SAFE);
+        self.publish(&at, binding.slot, at.offset(stack_pointer.value(), site as i64));
         self.poll(position, binding.slot, binding.scope, site);
     }
 

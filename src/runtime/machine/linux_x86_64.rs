@@ -2,13 +2,18 @@
 
 use std::arch::naked_asm;
 use std::ffi::{c_int, c_void};
+use std::mem::offset_of;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use libc::{REG_EFL, REG_RAX, REG_RDI, REG_RIP, REG_RSP};
+use libc::{REG_EFL, REG_RAX, REG_RDI, REG_RIP, REG_RSP, ucontext_t};
 
 /// The bytes below the stack pointer that a leaf function may be using.
 const RED_ZONE: usize = 128;
 const DIRECTION_FLAG: usize = 1 << 10;
+/// The kernel's `ucontext`, which ends with a mask of one word, and its `siginfo`.
+const CONTEXT_AND_INFO: usize = offset_of!(ucontext_t, uc_sigmask) + 8 + 128;
+/// Those, the red zone, and an XSAVE area with nothing but its header.
+pub const SMALLEST_SIGNAL_FRAME: usize = CONTEXT_AND_INFO + RED_ZONE + 576;
 
 pub fn is_supported() -> bool {
     is_x86_feature_detected!("xsave")
@@ -16,7 +21,7 @@ pub fn is_supported() -> bool {
 
 /// The registers that the thread will have when the signal handler returns.
 #[repr(transparent)]
-pub struct Context(libc::ucontext_t);
+pub struct Context(ucontext_t);
 
 impl Context {
     /// # Safety
@@ -50,6 +55,29 @@ impl Context {
     pub fn blocked_signals(&self) -> u64 {
         // SAFETY: the kernel's signal set is the first word of the C library's.
         unsafe { (&raw const self.0.uc_sigmask).cast::<u64>().read() }
+    }
+
+    /// The mask that was saved in each signal frame between the stack pointer and `limit`. The
+    /// kernel lays them all out as it did this one: a context, which points to the XSAVE area a
+    /// fixed distance above it, and which has the same flags.
+    ///
+    /// # Safety
+    /// That part of the stack is readable.
+    pub unsafe fn masks_saved_below(&self, limit: usize) -> impl Iterator<Item = u64> {
+        const ALIGNMENT: usize = 64;
+        let own = std::ptr::from_ref(self).addr();
+        let distance = self.0.uc_mcontext.fpregs.addr() - own;
+        let first = (self.sp() + distance).next_multiple_of(ALIGNMENT) - distance;
+        (first..limit - CONTEXT_AND_INFO).step_by(ALIGNMENT).filter_map(move |address| {
+            let other = address as *const ucontext_t;
+            // SAFETY: these fields are within the kernel's part of the struct, so below `limit`.
+            unsafe {
+                let area = (&raw const (*other).uc_mcontext.fpregs).read_volatile();
+                let flags = (&raw const (*other).uc_flags).read_volatile();
+                (area.addr() == address + distance && flags == self.0.uc_flags)
+                    .then(|| (&raw const (*other).uc_sigmask).cast::<u64>().read_volatile())
+            }
+        })
     }
 
     /// Makes the thread run `function(argument)` in place of the interrupted code.

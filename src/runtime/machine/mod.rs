@@ -5,4 +5,4 @@
 mod platform;
 
 pub use platform::is_injected;
-pub(super) use platform::{Context, is_supported};
+pub(super) use platform::{Context, SMALLEST_SIGNAL_FRAME, is_supported};

@@ -3,6 +3,8 @@
 use std::ffi::c_void;
 use std::sync::atomic::AtomicUsize;
 
+pub const SMALLEST_SIGNAL_FRAME: usize = 0;
+
 pub fn is_supported() -> bool {
     false
 }
@@ -29,6 +31,12 @@ impl Context {
     }
 
     pub fn blocked_signals(&self) -> u64 {
+        match *self {}
+    }
+
+    /// # Safety
+    /// As on the platforms that have contexts.
+    pub unsafe fn masks_saved_below(&self, _: usize) -> std::iter::Empty<u64> {
         match *self {}
     }
 
