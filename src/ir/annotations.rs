@@ -125,6 +125,8 @@ impl Module<'_> {
 impl<'ir> Inst<'ir> {
     /// Removes all metadata but the debug location and these kinds.
     pub fn keep_only_metadata(self, kept: &MetadataKinds) {
+        /// LLVM fixes the number of `!dbg`. Despite its name, the function below lists that too.
+        const DEBUG_LOCATION: u32 = 0;
         if llvm!(LLVMHasMetadata(self.as_raw())) == 0 {
             return;
         }
@@ -133,7 +135,7 @@ impl<'ir> Inst<'ir> {
             llvm!(LLVMInstructionGetAllMetadataOtherThanDebugLoc(self.as_raw(), &mut count));
         for index in 0..count as u32 {
             let kind = llvm!(LLVMValueMetadataEntriesGetKind(entries, index));
-            if !kept.0.contains(&kind) {
+            if kind != DEBUG_LOCATION && !kept.0.contains(&kind) {
                 llvm!(LLVMSetMetadata(self.as_raw(), kind, std::ptr::null_mut()));
             }
         }

@@ -2,10 +2,15 @@
 
 use llvm_sys::LLVMTypeKind::LLVMScalableVectorTypeKind;
 use llvm_sys::core::*;
+use llvm_sys::prelude::LLVMValueRef;
 use llvm_sys::target::{LLVMGetModuleDataLayout, LLVMIntPtrTypeForASInContext};
 
 use super::builder::UNNAMED;
 use super::{Builder, Inst, Module, Opcode, Type, Value};
+
+unsafe extern "C" {
+    fn rls_shuffle_set_mask(shuffle: LLVMValueRef, mask: *const i32, count: usize);
+}
 
 impl<'ir> Type<'ir> {
     pub fn is_scalable_vector(self) -> bool {
@@ -37,13 +42,24 @@ impl<'ir> Module<'ir> {
 }
 
 impl Inst<'_> {
+    /// For each lane of a shufflevector, the lane of its operands that it is, unless it is poison.
+    fn shuffle_mask(self) -> impl Iterator<Item = Option<u32>> {
+        assert!(self.opcode() == Opcode::ShuffleVector);
+        (0..llvm!(LLVMGetNumMaskElements(self.as_raw())))
+            .map(move |lane| u32::try_from(llvm!(LLVMGetMaskValue(self.as_raw(), lane))).ok())
+    }
+
     /// Whether a shufflevector takes any lane from its operand 0 or 1.
     pub fn shuffles_from(self, operand: u32) -> bool {
-        assert!(self.opcode() == Opcode::ShuffleVector);
         let width = llvm!(LLVMGetVectorSize(self.operand(0).ty().0));
-        (0..llvm!(LLVMGetNumMaskElements(self.as_raw())))
-            .filter_map(|lane| u32::try_from(llvm!(LLVMGetMaskValue(self.as_raw(), lane))).ok())
-            .any(|source| source / width == operand)
+        self.shuffle_mask().flatten().any(|source| source / width == operand)
+    }
+
+    /// Makes each lane that the mask of a shufflevector leaves poison a copy of another.
+    pub fn define_shuffled_lanes(self) {
+        let copied = self.shuffle_mask().flatten().next().unwrap_or(0);
+        let mask: Vec<_> = self.shuffle_mask().map(|lane| lane.unwrap_or(copied) as i32).collect();
+        llvm!(rls_shuffle_set_mask(self.as_raw(), mask.as_ptr(), mask.len()));
     }
 }
 

@@ -75,6 +75,10 @@ pub trait RunnablePass {
     fn name(&self) -> &str;
     /// Never [`Level::Cgscc`], and always the same.
     fn level(&self) -> Level;
+    /// Whether it runs on `optnone` functions too, and `-opt-bisect-limit` cannot skip it.
+    fn is_required(&self) -> bool {
+        true
+    }
     fn run<'ir>(&mut self, unit: Unit<'ir>, analyses: &mut Analyses<'ir>) -> Change;
 }
 
@@ -82,6 +86,7 @@ pub trait RunnablePass {
 #[repr(C)]
 pub(super) struct RawPass {
     name: Text,
+    required: bool,
     state: *mut Held,
     run: unsafe extern "C" fn(*mut Held, Opaque, Opaque) -> Change,
     drop: unsafe extern "C" fn(*mut Held),
@@ -97,7 +102,8 @@ struct Held {
 impl RawPass {
     pub(super) fn new(pass: Box<dyn RunnablePass>) -> Self {
         let held = Box::new(Held { name: pass.name().to_owned(), level: pass.level(), pass });
-        Self { name: Text::of(&held.name), state: Box::into_raw(held), run, drop: release }
+        let (name, required) = (Text::of(&held.name), held.pass.is_required());
+        Self { name, required, state: Box::into_raw(held), run, drop: release }
     }
 }
 

@@ -37,6 +37,7 @@ unsafe extern "C" {
     ) -> bool;
     fn rls_editing_run(edit: for<'a> extern "C" fn(PassList<'a>, Module<'a>)) -> *const c_void;
     fn rls_header_llvm_version() -> u32;
+    fn rls_has_target(triple: Text) -> bool;
 }
 
 /// The shim's `RlsPassList`.
@@ -230,6 +231,11 @@ fn register_julia_passes() -> Option<unsafe extern "C" fn(Opaque)> {
 /// Whether pipeline strings can name Julia's passes, as they can in a process that runs Julia.
 pub fn has_julia_passes() -> bool {
     register_julia_passes().is_some()
+}
+
+/// Whether the passes of [`OwnedModule::run_pipeline`] get a target machine for this triple.
+pub fn has_target(triple: &str) -> bool {
+    llvm!(rls_has_target(Text::of(triple)))
 }
 
 /// The name in pipeline strings of one of LLVM's or Julia's passes, given its class name.

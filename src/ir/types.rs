@@ -18,7 +18,7 @@ impl<'ir> Type<'ir> {
         Self(raw, PhantomData)
     }
 
-    fn kind(self) -> LLVMTypeKind {
+    pub(super) fn kind(self) -> LLVMTypeKind {
         llvm!(LLVMGetTypeKind(self.0))
     }
 

@@ -10,6 +10,7 @@ use super::{Function, Inst, Type};
 
 unsafe extern "C" {
     fn rls_use_operand_index(edge: LLVMUseRef) -> u32;
+    fn rls_value_is_used_by_metadata(value: LLVMValueRef) -> bool;
 }
 
 /// Anything that can be an operand.
@@ -128,6 +129,11 @@ impl<'ir> Value<'ir> {
 
     pub fn is_used(self) -> bool {
         !llvm!(LLVMGetFirstUse(self.0)).is_null()
+    }
+
+    /// Whether debug info refers to the value, which does not count as a use.
+    pub fn is_in_debug_info(self) -> bool {
+        llvm!(rls_value_is_used_by_metadata(self.0))
     }
 
     /// A snapshot of the uses, which stays valid while they are edited.

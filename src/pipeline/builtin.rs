@@ -4,10 +4,9 @@ use super::registry::Entry;
 
 /// Each pass, with whether it is enabled from the start.
 pub(super) fn entries() -> Vec<(Entry, bool)> {
-    [loop_optimisation(), cancellation(), gc_lowering(), llvm_lowering()]
-        .into_iter()
-        .flatten()
-        .collect()
+    let optimisations = loop_optimisation().into_iter().map(|(pass, on)| (pass.optimisation(), on));
+    let lowerings = [cancellation(), gc_lowering(), llvm_lowering()];
+    optimisations.chain(lowerings.into_iter().flatten()).collect()
 }
 
 fn loop_optimisation() -> Vec<(Entry, bool)> {
@@ -52,7 +51,8 @@ fn cancellation() -> Vec<(Entry, bool)> {
         }),
         Entry::new("rust-strip-mine", "takes polls out of inner loops", |setup| {
             setup.plain(Pass::Function(Box::new(StripMine)))
-        }),
+        })
+        .optimisation(),
         Entry::new("rust-reset-safety", "derives what a region may span", ResetSafety::create),
         Entry::new("rust-check-regions", "proves that lowered regions are sound", |setup| {
             setup.plain(Pass::Function(Box::new(CheckRegions)))

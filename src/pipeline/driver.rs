@@ -127,6 +127,10 @@ impl RunnablePass for Supervised {
         self.pass.level()
     }
 
+    fn is_required(&self) -> bool {
+        !self.entry.is_optimisation
+    }
+
     fn run<'ir>(&mut self, unit: Unit<'ir>, analyses: &mut Analyses<'ir>) -> Change {
         if self.failure.borrow().is_some() {
             return Change::Nothing;

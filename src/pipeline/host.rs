@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use super::driver::Driver;
+use super::hazards::{Input, defuse};
 use super::registry::Registry;
 use crate::ir::{self, Analyses, Change, Level, PassList, RunnablePass, Unit, Vocabulary};
 use crate::passes::Destination;
@@ -49,7 +50,8 @@ pub fn append(list: &mut PassList<'_>, text: &str, destination: Destination) -> 
     let driver = Driver::new(destination);
     let mut passes = ir::OwnedPassList::new(list.level());
     let reported = Reporting(&driver, destination);
-    driver.conclude(passes.list().parse(text, &reported))?;
+    let text = defuse(text, Input::Host(list.level()))?;
+    driver.conclude(passes.list().parse(&text, &reported))?;
     list.insert(list.len(), passes);
     Ok(())
 }
@@ -105,6 +107,10 @@ impl RunnablePass for Reported {
 
     fn level(&self) -> Level {
         self.pass.level()
+    }
+
+    fn is_required(&self) -> bool {
+        self.pass.is_required()
     }
 
     fn run<'ir>(&mut self, unit: Unit<'ir>, analyses: &mut Analyses<'ir>) -> Change {

@@ -5,6 +5,7 @@ mod builtin;
 mod driver;
 mod edit;
 pub mod extend;
+mod hazards;
 #[cfg(feature = "julia")]
 pub mod hook;
 pub mod host;

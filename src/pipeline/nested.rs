@@ -1,47 +1,23 @@
 //! Passes that hold a pipeline of their own.
 
 use super::driver::Driver;
+use super::hazards::{Input, defuse};
 use crate::ir::{
-    Analyses, Change, Function, Level, Module, OwnedPassList, PassList, RunnablePass, Unit,
+    Analyses, Change, Function, Level, Module, OwnedPassList, RunnablePass, Unit,
 };
 use crate::passes::{FunctionPass, ModulePass, Outcome, Pass, Refusal};
 
 /// A pipeline string as one pass: a function pass if it can be one, or else a module pass.
 pub(super) fn parse(text: &str, driver: &Driver) -> Result<Pass, Refusal> {
-    let mut owned = parse_checked(text, driver)?;
+    let mut owned = OwnedPassList::new(Level::Module);
     let mut passes = owned.list();
+    driver.conclude(passes.parse(&defuse(text, Input::Julia)?, driver))?;
     if passes.len() == 1
         && let Some(mut inner) = passes.nested(0).filter(|inner| inner.level() == Level::Function)
     {
         return Ok(Pass::Function(Box::new(Nested(inner.take(0..inner.len())))));
     }
     Ok(Pass::Module(Box::new(Nested(owned))))
-}
-
-/// Refuses a pipeline in which LICM would end the process for want of MemorySSA.
-pub(super) fn check_memory_ssa(text: &str, driver: &Driver) -> Result<(), String> {
-    let names_licm = text.split(['(', ')', ',', '<']).any(|word| matches!(word, "licm" | "lnicm"));
-    if names_licm { parse_checked(text, driver).map(drop) } else { Ok(()) }
-}
-
-fn parse_checked(text: &str, driver: &Driver) -> Result<OwnedPassList, String> {
-    let mut passes = OwnedPassList::new(Level::Module);
-    driver.conclude(passes.list().parse(text, driver))?;
-    if lacks_memory_ssa(&mut passes.list(), false) {
-        return Err("licm needs MemorySSA: write loop-mssa(licm)".to_owned());
-    }
-    Ok(passes)
-}
-
-fn lacks_memory_ssa(list: &mut PassList<'_>, has_it: bool) -> bool {
-    (0..list.len()).any(|index| {
-        let needs_it = matches!(list.name(index), b"LICMPass" | b"LNICMPass");
-        let inner_has_it = list.uses_memory_ssa(index);
-        match list.nested(index) {
-            Some(mut inner) => lacks_memory_ssa(&mut inner, inner_has_it),
-            None => needs_it && !has_it,
-        }
-    })
 }
 
 struct Nested(OwnedPassList);

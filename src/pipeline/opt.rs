@@ -1,15 +1,16 @@
 //! Runs pipeline strings on modules outside the JIT.
 
 use super::driver::Driver;
-use super::nested;
+use super::hazards::{Input, defuse};
 use crate::ir::{self, Context, OwnedModule};
 use crate::passes::Destination;
 
 /// Runs `pipeline` on a valid module, and verifies the result.
 pub fn run_pipeline(module: &mut OwnedModule<'_>, pipeline: &str) -> Result<(), String> {
     let driver = Driver::new(Destination::Standalone);
-    let result = nested::check_memory_ssa(pipeline, &driver)
-        .and_then(|()| module.run_pipeline(pipeline, &driver));
+    let triple = module.view().target_triple();
+    let input = Input::Module(ir::has_target(&triple).then_some(&triple));
+    let result = defuse(pipeline, input).and_then(|text| module.run_pipeline(&text, &driver));
     driver.conclude(result).map_err(|error| format!("in pipeline '{pipeline}': {error}"))?;
     module
         .view()

@@ -50,6 +50,8 @@ pub struct Entry {
     pub recipe: Recipe,
     /// Whether it was registered at run time, and is not one of our own.
     pub is_extension: bool,
+    /// Whether code means the same without it, so that `optnone` functions skip it.
+    pub is_optimisation: bool,
     /// What enabling it does to Julia's pipeline. Empty for a stage that another entry places.
     pub steps: Vec<Step>,
     pub statistics: Statistics,
@@ -70,9 +72,14 @@ impl Entry {
             description: description.to_owned(),
             recipe,
             is_extension: false,
+            is_optimisation: false,
             steps: Vec::new(),
             statistics: Statistics::default(),
         }
+    }
+
+    pub fn optimisation(self) -> Self {
+        Self { is_optimisation: true, ..self }
     }
 
     /// Adds a [`Step`].

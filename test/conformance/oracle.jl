@@ -45,6 +45,33 @@ function prototypes(ir)
 end
 
 """
+What a debugger can learn of a module: each opcode at each line and column, and each variable that
+has a value somewhere. A call may have become a statepoint, and other pure code may have been folded.
+"""
+function debug_info(ir)
+    nodes = Dict(m[1] => m[2] for m in eachmatch(r"^(!\d+) = (.*)$"m, ir))
+    plain(node) = replace(nodes[node], r"!\d+" => "")
+    located = r"^  (?:\S+ = )?(?:\w*tail )?(?!call void @llvm.dbg)(\w+).*!dbg (!\d+)"m
+    valued = r"@llvm.dbg.\w+\(metadata (.*?), metadata (!\d+),"
+    is_folded(opcode) = opcode in ("phi", "extractvalue", "insertvalue", "select", "freeze")
+    return Set([
+        ["$(m[1]) at $(plain(m[2]))" for m in eachmatch(located, ir) if !is_folded(m[1])]
+        [plain(m[2]) for m in eachmatch(valued, ir) if !endswith(m[1], r"undef|poison|!\{\}")]
+    ])
+end
+
+"""
+The debug info that `rust-rewrite-statepoints` loses and the `rival` keeps, after each instruction
+has been given a line and each value a variable.
+"""
+function lost_debug_info(ir, rival = text -> llvm_opt(text, "rewrite-statepoints-for-gc"))
+    described = RustLowering.opt(ir, "debugify")
+    kept = debug_info(described) ∩ debug_info(rival(described))
+    ours = debug_info(RustLowering.opt(described, "rust-rewrite-statepoints"))
+    return sort!(collect(setdiff(kept, ours)))
+end
+
+"""
 Compare `rust-rewrite-statepoints` with LLVM's pass on a module. The result has the `faults` of
 ours, the number of `statepoints`, `ours` and `theirs` for the numbers of relocations, and whether
 LLVM's output `is_safe` by `verify<safepoint-ir>`.
@@ -69,6 +96,7 @@ function compare_rewrite(ir)
         length(a.relocates) <= length(b.relocates) ||
             push!(faults, "more relocations at the call of $(a.callee) in $(a.caller)")
     end
+    append!(faults, "the debug info lacks " .* lost_debug_info(ir))
     relocations(table) = sum(s -> length(s.relocates), table; init = 0)
     return (;
         faults,

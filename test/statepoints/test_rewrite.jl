@@ -19,6 +19,8 @@ end
         declare void @poll()
         declare i32 @variadic(...)
         declare i32 @personality(...)
+        declare <2 x ptr addrspace(1)> @llvm.vp.load.v2p1.p0(ptr, <2 x i1>, i32)
+        declare { <2 x ptr addrspace(1)>, <2 x ptr addrspace(1)> } @llvm.experimental.vector.deinterleave2.v4p1(<4 x ptr addrspace(1)>)
         declare void @llvm.memcpy.element.unordered.atomic.p1.p1.i64(ptr addrspace(1), ptr addrspace(1), i64, i32)
         define void @f(ptr addrspace(1) %p, ptr %out) gc "$gc" personality ptr @personality {
           $body
@@ -30,9 +32,20 @@ end
     invoke = "invoke void @poll() to label %done unwind label %pad\npad:\n"
 
     @test_throws "in @f, the GC strategy \"boehm\" is unknown" in_function(""; gc = "boehm")
-    @test_throws "only pointers and fixed vectors" in_function(loaded(
-        "{ i8, [2 x ptr addrspace(1)] }",
+    @test_throws "at most 4096 pieces" in_function(loaded("{ i8, [4096 x ptr addrspace(1)] }"))
+    vector = "<2 x ptr addrspace(1)>"
+    @test_throws r"base of a live pointer from .*@llvm.vp.load.* is not known" in_function(across(
+        vector,
+        "call $vector @llvm.vp.load.v2p1.p0(ptr %out, <2 x i1> <i1 1, i1 0>, i32 2)",
     ))
+    halves = "{ $vector, $vector }"
+    @test_throws r"@llvm.experimental.vector.deinterleave2.* is not known" in_function(
+        "%four = getelementptr i8, ptr addrspace(1) %p, <4 x i64> <i64 1, i64 2, i64 3, i64 4>\n" *
+            across(
+                halves,
+                "call $halves @llvm.experimental.vector.deinterleave2.v4p1(<4 x ptr addrspace(1)> %four)",
+            ),
+    )
     @test_throws "only pointers and fixed vectors" in_function(loaded(
         "<vscale x 2 x ptr addrspace(1)>",
     ))
@@ -56,7 +69,7 @@ end
         "%raw = addrspacecast ptr addrspace(1) %p to ptr\n%in = getelementptr i8, ptr %raw, i64 8\n" *
             across("ptr addrspace(1)", "addrspacecast ptr %in to ptr addrspace(1)"),
     )
-    # An aggregate is no obstacle until it is live across a safepoint.
+    @test count("call coldcc", in_function(loaded("{ i8, [2 x ptr addrspace(1)] }"))) == 2
     exchange = "%pair = cmpxchg ptr %out, ptr addrspace(1) null, ptr addrspace(1) %p seq_cst seq_cst\n"
     extracted = across("ptr addrspace(1)", "extractvalue { ptr addrspace(1), i1 } %pair, 0")
     @test occursin("; (%v, %v)", in_function(exchange * extracted))

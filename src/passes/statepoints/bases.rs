@@ -1,19 +1,18 @@
 //! Finds the base of a GC pointer, and adds the instructions that compute it where there are none.
 //!
-//! Parameters, loads, call results and pointers made from integers are bases. Constants never move,
-//! and count as derived from null. Every other pointer is computed from pointers, and the bases
-//! flow along with it. Where two different bases first meet, in a phi or a select, or where the
-//! lanes of a vector are rearranged, a *twin* of the instruction does the same to the bases.
+//! Parameters, loads, results of functions and pointers made from integers are bases. Constants
+//! never move, and count as derived from null. Every other pointer is computed from pointers, and
+//! the bases flow along with it. Where two different bases first meet, in a phi or a select, or where
+//! the lanes of a vector are rearranged, a *twin* of the instruction does the same to the bases.
 //!
 //! A pointer is *exact* if it always equals its base. An instruction whose inputs are all exact
 //! needs no twin, for it would be its own.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::intrinsics::GET_BASE;
-use super::{derived_name, is_gc_pointer};
+use super::{aggregates, derived_name, intrinsics, is_gc_pointer};
 use crate::analysis::origins::{FlowGraph, Node};
-use crate::ir::statepoint::{RELOCATE, Relocate, is_call_to};
+use crate::ir::statepoint::{RELOCATE, RESULT, Relocate, is_call_to};
 use crate::ir::{Builder, Call, Inst, Opcode, Value};
 use crate::passes::Refusal;
 
@@ -26,7 +25,7 @@ pub(super) struct Base<'ir> {
 
 /// How a pointer relates to the pointers that it is computed from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+pub(super) enum Role {
     /// It is a base, and has no inputs.
     Object,
     /// It is its input.
@@ -164,11 +163,9 @@ impl<'ir> Bases<'ir> {
             Opcode::Phi | Opcode::Select => Role::Choice,
             Opcode::ExtractElement | Opcode::InsertElement | Opcode::ShuffleVector => Role::Lanes,
             Opcode::AddrSpaceCast => self.check_is_foreign(inst).map(|()| Role::Object)?,
+            Opcode::ExtractValue => check_members_are_bases(inst).map(|()| Role::Object)?,
             _ => inst.as_call().map_or(Ok(Role::Object), role_of_call)?,
         };
-        if matches!(role, Role::Choice | Role::Lanes) {
-            define_inputs(inst);
-        }
         if role != Role::Object {
             inputs.extend(input_operands(inst).map(|index| inst.operand(index)));
         }
@@ -213,16 +210,28 @@ impl<'ir> Bases<'ir> {
     }
 }
 
-/// Chooses null for each undefined input. That is exact, and is safe to show to the collector.
-fn define_inputs(inst: Inst<'_>) {
-    for index in input_operands(inst).filter(|&index| inst.operand(index).is_undefined()) {
-        inst.set_operand(index, inst.operand(index).ty().zero());
+/// The aggregates that are left were not made in this function, or were too large to split.
+fn check_members_are_bases(member: Inst<'_>) -> Result<(), Refusal> {
+    let mut outward = std::iter::successors(Some(member), |inner| inner.operand(0).as_inst());
+    let Some(whole) = outward.find(|inst| inst.opcode() != Opcode::ExtractValue) else {
+        return Ok(());
+    };
+    let is_unknown = |call| intrinsics::is_intrinsic(call) && !is_call_to(call, RESULT);
+    if aggregates::is_assembly(whole) || whole.as_call().is_some_and(is_unknown) {
+        return Err(unknown_base(whole));
     }
+    Ok(())
+}
+
+fn unknown_base(inst: Inst<'_>) -> Refusal {
+    format!("the base of a live pointer from `{}` is not known", inst.value())
 }
 
 fn role_of_call(call: Call<'_>) -> Result<Role, Refusal> {
-    let calls = |name| is_call_to(call, name);
-    if calls(RELOCATE) {
+    if !intrinsics::is_intrinsic(call) {
+        return Ok(Role::Object);
+    }
+    if is_call_to(call, RELOCATE) {
         let relocate = Relocate::new(call.inst()).map_err(|fault| fault.to_string())?;
         if relocate.base() != relocate.derived() {
             return Err(format!(
@@ -231,15 +240,7 @@ fn role_of_call(call: Call<'_>) -> Result<Role, Refusal> {
             ));
         }
     }
-    Ok(if calls(GET_BASE) {
-        Role::BaseOf
-    } else if calls("llvm.ptrmask") {
-        Role::Offset
-    } else if calls("llvm.launder.invariant.group") || calls("llvm.strip.invariant.group") {
-        Role::Same
-    } else {
-        Role::Object
-    })
+    intrinsics::role_of(call).ok_or_else(|| unknown_base(call.inst()))
 }
 
 /// The operands that hold the pointers which an instruction is computed from.
@@ -249,6 +250,10 @@ fn input_operands(inst: Inst<'_>) -> impl Iterator<Item = u32> {
         Opcode::Phi => 0..inst.operand_count(),
         Opcode::Select => 1..3,
         Opcode::InsertElement | Opcode::ShuffleVector => 0..2,
+        // An intrinsic that rearranges two vectors.
+        Opcode::Call if inst.ty().is_vector() && inst.operand(1).ty().scalar() == inst.ty().scalar() => {
+            0..inst.as_call().map_or(0, Call::argument_count).min(2)
+        }
         _ => 0..1,
     };
     candidates.filter(move |&index| opcode != Opcode::ShuffleVector || inst.shuffles_from(index))

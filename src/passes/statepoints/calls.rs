@@ -1,7 +1,9 @@
 //! Which calls are safepoints, and which of those a statepoint can wrap.
 
+use super::holds_gc_pointer;
+use super::intrinsics::is_intrinsic;
 use crate::ir::statepoint::{DEOPT_BUNDLE, Directives, Flags, TRANSITION_BUNDLE, is_call_to};
-use crate::ir::{Analyses, Attribute, Call, Place, Use};
+use crate::ir::{Analyses, Attribute, Call, Function, Place, Use};
 use crate::passes::Refusal;
 
 pub(super) const DEOPTIMIZE: &str = "llvm.experimental.deoptimize";
@@ -20,19 +22,26 @@ pub(super) fn is_safepoint<'ir>(call: Call<'ir>, analyses: &Analyses<'ir>) -> bo
             [DEOPTIMIZE, ATOMIC_MEMCPY, ATOMIC_MEMMOVE].iter().any(|name| is_call_to(call, name))
         }
         // Optimisations make calls to the C library, and cannot mark them as leaves.
-        Some(_) => !analyses.calls_c_library(call),
+        Some(callee) => !analyses.calls_c_library(call) || may_run_collected_code(callee),
         None => !call.target().is_inline_asm(),
     }
+}
+
+/// Whether a function with a name from the C library is the program's own, or calls back into it.
+fn may_run_collected_code(callee: Function<'_>) -> bool {
+    callee.has_body()
+        || callee.gc_strategy().is_some()
+        || holds_gc_pointer(callee.signature())
+        || callee.is_named("qsort")
 }
 
 /// Refuses a safepoint whose statepoint would be invalid, or would lose some of its meaning.
 pub(super) fn check(call: Call<'_>) -> Result<(), Refusal> {
     let is_foreign =
         |tag: &[u8]| ![DEOPT_BUNDLE, TRANSITION_BUNDLE].map(str::as_bytes).contains(&tag);
-    let is_intrinsic = call.target().name_starts_with("llvm.");
     let obstacle = if call.is_musttail() {
         "it is a musttail call".to_owned()
-    } else if call.signature().takes_varargs() && !call.ty().is_void() && !is_intrinsic {
+    } else if call.signature().takes_varargs() && !call.ty().is_void() && !is_intrinsic(call) {
         "it is variadic and returns a value".to_owned()
     } else if let Some(bundle) = call.bundles().find(|bundle| is_foreign(bundle.tag)) {
         format!("it has a {:?} operand bundle", String::from_utf8_lossy(bundle.tag))

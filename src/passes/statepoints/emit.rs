@@ -65,7 +65,7 @@ impl<'ir> Emitter<'ir> {
             builder = at_start_of(normal);
         }
         let root = plan.root_of.get(&call.value()).copied();
-        if call.is_used() || root.is_some() {
+        if call.is_used() || call.is_in_debug_info() || root.is_some() {
             let result = builder.call(self.declare(RESULT, call.ty()), &[token.value()]);
             result.inherit_attributes(Place::Return, (call, Place::Return), &self.not_inherited);
             result.take_name(call.value());

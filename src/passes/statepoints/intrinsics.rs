@@ -1,13 +1,94 @@
-//! Expands the intrinsics that ask for a base, and those that become calls to the runtime.
+//! Expands the intrinsics that ask for a base, and those that become calls to the runtime, and says
+//! where the others get their GC pointers from.
 
-use super::bases::Bases;
+use super::bases::{Bases, Role};
 use super::calls::{ATOMIC_MEMCPY, ATOMIC_MEMMOVE, DEOPTIMIZE};
-use crate::ir::statepoint::is_call_to;
+use super::is_gc_pointer;
+use crate::ir::statepoint::{RELOCATE, RESULT, is_call_to};
 use crate::ir::{AttributeKinds, Builder, Call, Place, Value};
 use crate::passes::Refusal;
 
-pub(super) const GET_BASE: &str = "llvm.experimental.gc.get.pointer.base";
+const GET_BASE: &str = "llvm.experimental.gc.get.pointer.base";
 const GET_OFFSET: &str = "llvm.experimental.gc.get.pointer.offset";
+
+/// Their last two arguments are a mask, and the values of the lanes that are not loaded.
+const MASKED_LOADS: [&str; 3] = ["llvm.masked.load", "llvm.masked.gather", "llvm.masked.expandload"];
+
+/// How the result of an intrinsic relates to its first argument, or for lanes to all of them.
+const ROLES: [(Role, &[&str]); 5] = [
+    (Role::Object, &[RELOCATE, RESULT]),
+    (Role::BaseOf, &[GET_BASE]),
+    (
+        Role::Same,
+        &[
+            "llvm.launder.invariant.group",
+            "llvm.strip.invariant.group",
+            "llvm.ptr.annotation",
+            "llvm.ssa.copy",
+        ],
+    ),
+    (
+        Role::Offset,
+        &[
+            "llvm.ptrmask",
+            "llvm.threadlocal.address",
+            "llvm.preserve.array.access.index",
+            "llvm.preserve.struct.access.index",
+            "llvm.preserve.union.access.index",
+        ],
+    ),
+    (
+        Role::Lanes,
+        &[
+            "llvm.vector.extract",
+            "llvm.vector.insert",
+            "llvm.vector.interleave2",
+            "llvm.vector.reverse",
+            "llvm.vector.splice",
+            "llvm.experimental.vector.interleave2",
+            "llvm.experimental.vector.reverse",
+            "llvm.experimental.vector.splice",
+        ],
+    ),
+];
+
+pub(super) fn is_intrinsic(call: Call<'_>) -> bool {
+    call.target().name_starts_with("llvm.")
+}
+
+/// The role of the result of a call to an intrinsic, if it is known.
+pub(super) fn role_of(call: Call<'_>) -> Option<Role> {
+    if is_masked_load(call) {
+        return Some(Role::Object);
+    }
+    let calls_one = |names: &[&str]| names.iter().any(|name| is_call_to(call, name));
+    let &(role, _) = ROLES.iter().find(|(_, names)| calls_one(names))?;
+    (matches!(role, Role::Object | Role::Lanes) || call.operand(0).ty() == call.ty()).then_some(role)
+}
+
+/// Whether the call is to an intrinsic that hands no argument on to a place that the collector sees.
+pub(super) fn only_reads_arguments(call: Call<'_>) -> bool {
+    is_intrinsic(call) && !is_gc_pointer(call.ty())
+}
+
+/// Whether the call loads some lanes of a vector of GC pointers.
+pub(super) fn is_masked_load(call: Call<'_>) -> bool {
+    is_gc_pointer(call.ty()) && MASKED_LOADS.iter().any(|name| is_call_to(call, name))
+}
+
+/// Has a select bring in the lanes that are not loaded, so that the load gives only bases.
+pub(super) fn separate_pass_through(load: Call<'_>) {
+    let last = load.argument_count() - 1;
+    let (mask, others) = (load.operand(last - 1), load.operand(last));
+    if !others.is_zero() {
+        let at = Builder::before(load.inst());
+        let bases = at.copy_of(load.inst());
+        bases.set_operand(last, others.ty().zero());
+        let merged = at.select(mask, bases.value(), others);
+        merged.take_name(load.value());
+        load.replace_with(merged);
+    }
+}
 
 /// Whether a call asks for the base of a pointer, or for its offset from it.
 pub(super) fn is_base_query(call: Call<'_>) -> bool {

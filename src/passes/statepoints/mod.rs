@@ -9,6 +9,7 @@
 //! Every function is planned before any is rewritten. Planning keeps the program's meaning, and is
 //! the only step that refuses, so a refused module has no new statepoint.
 
+mod aggregates;
 mod bases;
 mod calls;
 mod emit;
@@ -18,6 +19,9 @@ mod prepare;
 mod recompute;
 mod rename;
 mod strip;
+mod undefined;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::emit::Emitter;
 use self::plan::Plan;
@@ -82,6 +86,27 @@ fn check_strategy(function: Function<'_>) -> Result<(), Refusal> {
 /// A GC pointer, or a vector of them.
 fn is_gc_pointer(ty: Type<'_>) -> bool {
     ty.scalar().address_space() == Some(GC_ADDRESS_SPACE)
+}
+
+/// The types that are or hold a GC pointer.
+#[derive(Default)]
+struct Holders<'ir>(FxHashMap<Type<'ir>, bool>);
+
+impl<'ir> Holders<'ir> {
+    fn includes(&mut self, ty: Type<'ir>) -> bool {
+        *self.0.entry(ty).or_insert_with(|| holds_gc_pointer(ty))
+    }
+}
+
+fn holds_gc_pointer(ty: Type<'_>) -> bool {
+    let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+    while let Some(part) = pending.pop() {
+        if is_gc_pointer(part) {
+            return true;
+        }
+        pending.extend(part.contained().into_iter().filter(|&inner| seen.insert(inner)));
+    }
+    false
 }
 
 /// The name for a value that is made from `original`. It is empty if `original` has none.

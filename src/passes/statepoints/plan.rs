@@ -4,16 +4,16 @@
 //! recomputed, and with them their bases. That is enough for every later use of a base: going back
 //! from a pointer's use, some pointer with the same base is live all the way to the base itself.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::bases::Bases;
 use super::emit::Emitter;
 use super::prepare::Survey;
 use super::recompute::{Recipe, recompute};
 use super::rename::Renamer;
-use super::{calls, intrinsics, is_gc_pointer, prepare};
+use super::{Holders, aggregates, calls, intrinsics, is_gc_pointer, prepare};
 use crate::analysis::stretches::{Liveness, Stretch, Stretches, reader};
-use crate::ir::{Analyses, Function, Type, Use, Value};
+use crate::ir::{Analyses, Function, Use, Value};
 use crate::passes::Refusal;
 
 /// A pointer that is relocated somewhere.
@@ -50,12 +50,22 @@ impl<'ir> Plan<'ir> {
         analyses: &mut Analyses<'ir>,
     ) -> Result<Option<Self>, Refusal> {
         analyses.prune_unreachable(function);
-        let Survey { mut safepoints, queries, hidden_bases, has_single_entry_phis } =
-            Survey::of(function, analyses)?;
+        let Survey {
+            mut safepoints,
+            queries,
+            hidden_bases,
+            masked_loads,
+            has_single_entry_phis,
+            has_aggregates,
+        } = Survey::of(function, analyses)?;
         if safepoints.is_empty() && queries.is_empty() {
             return Ok(None);
         }
         prepare::isolate_invoke_targets(&safepoints)?;
+        if has_aggregates {
+            aggregates::split(function);
+        }
+        masked_loads.into_iter().for_each(intrinsics::separate_pass_through);
         if has_single_entry_phis {
             prepare::fold_single_entry_phis(function);
         }
@@ -178,11 +188,11 @@ fn find_crossings<'ir>(
     stretches: &Stretches<'ir>,
 ) -> Result<Vec<Crossing<'ir>>, Refusal> {
     let mut liveness = Liveness::new(stretches);
-    let mut holders = FxHashMap::default();
+    let mut holders = Holders::default();
     let mut crossings = Vec::new();
     for value in function.parameters().chain(function.insts().map(|inst| inst.value())) {
         let ty = value.ty();
-        if !*holders.entry(ty).or_insert_with(|| holds_gc_pointer(ty)) {
+        if !holders.includes(ty) {
             continue;
         }
         let needed_in = value.uses().into_iter().map(|edge| needed_in(edge, stretches));
@@ -193,7 +203,9 @@ fn find_crossings<'ir>(
         if !is_gc_pointer(ty) || ty.is_scalable_vector() {
             return Err(format!(
                 "`{value}` is live across a safepoint, but only pointers and fixed vectors of \
-                 them can be relocated"
+                 them can be relocated. An aggregate is split into those if it has at most {} \
+                 pieces and is not deopt state",
+                aggregates::MOST_PIECES
             ));
         }
         crossings.push((value, resumptions));
@@ -207,15 +219,4 @@ fn needed_in<'ir>(edge: Use<'ir>, stretches: &Stretches<'ir>) -> Stretch {
         Some(safepoint) => safepoint.after,
         None => stretches.position(reader(edge)).stretch,
     }
-}
-
-fn holds_gc_pointer(ty: Type<'_>) -> bool {
-    let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
-    while let Some(part) = pending.pop() {
-        if is_gc_pointer(part) {
-            return true;
-        }
-        pending.extend(part.contained().into_iter().filter(|&inner| seen.insert(inner)));
-    }
-    false
 }

@@ -2,12 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{calls, intrinsics, is_gc_pointer};
+use super::{Holders, calls, intrinsics, is_gc_pointer, undefined};
 use crate::analysis::cfg::Cfg;
-use crate::ir::{Analyses, Block, Builder, Call, Function, Inst, Opcode, Phi};
+use crate::ir::{Analyses, Block, Builder, Call, Function, Inst, Opcode, Phi, Value};
 use crate::passes::Refusal;
 
-/// What one look through a function finds.
+/// What one look through a function finds. It also leaves no GC pointer undefined.
 #[derive(Default)]
 pub(super) struct Survey<'ir> {
     /// In layout order.
@@ -16,19 +16,28 @@ pub(super) struct Survey<'ir> {
     pub queries: Vec<Call<'ir>>,
     /// The instructions for [`expose_base`].
     pub hidden_bases: Vec<Inst<'ir>>,
+    pub masked_loads: Vec<Call<'ir>>,
     pub has_single_entry_phis: bool,
+    /// Whether a struct or an array holds a GC pointer.
+    pub has_aggregates: bool,
 }
 
 impl<'ir> Survey<'ir> {
     pub fn of(function: Function<'ir>, analyses: &Analyses<'ir>) -> Result<Self, Refusal> {
         let (mut survey, mut has_funclets) = (Self::default(), false);
+        let mut holders = Holders::default();
+        let mut types = function.parameters().map(Value::ty);
+        survey.has_aggregates = types.any(|ty| holders.includes(ty) && !is_gc_pointer(ty));
         for inst in function.insts() {
+            undefined::define(inst, &mut holders);
+            survey.has_aggregates |= inst.ty().member_count().is_some() && holders.includes(inst.ty());
             match inst.as_call() {
                 Some(call) if calls::is_safepoint(call, analyses) => {
                     calls::check(call)?;
                     survey.safepoints.push(call);
                 }
                 Some(call) if intrinsics::is_base_query(call) => survey.queries.push(call),
+                Some(call) if intrinsics::is_masked_load(call) => survey.masked_loads.push(call),
                 _ if hides_base(inst) => survey.hidden_bases.push(inst),
                 _ => {
                     survey.has_single_entry_phis |= inst.as_phi().is_some_and(has_single_entry);
@@ -63,7 +72,7 @@ pub(super) fn isolate_invoke_targets(safepoints: &[Call<'_>]) -> Result<(), Refu
 }
 
 /// Puts a new block, which `fill` starts, on each edge to `block` that is an invoke's `successor`.
-fn split_invoke_edges<'ir>(
+pub(super) fn split_invoke_edges<'ir>(
     block: Block<'ir>,
     successor: usize,
     mut fill: impl FnMut(&Builder<'ir>),
@@ -93,7 +102,8 @@ fn split_landing_pad(block: Block<'_>) -> Result<(), Refusal> {
     }
     let mut copies = Vec::new();
     split_invoke_edges(block, 1, |builder| copies.push(builder.copy_of(pad)));
-    if pad.is_used() {
+    copies.iter().for_each(|copy| copy.copy_debug_location_from(pad));
+    if pad.is_used() || (pad.is_in_debug_info() && !pad.ty().is_token()) {
         let merged = block.prepend_phi(pad.ty(), copies.len());
         copies.iter().for_each(|copy| merged.add_incoming(copy.value(), copy.block()));
         pad.replace_all_uses_with(merged.value());

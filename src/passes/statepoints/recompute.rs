@@ -59,6 +59,7 @@ impl<'ir> Recipe<'ir> {
         self.steps.iter().rev().fold(self.base, |from, &step| {
             let copy = builder.copy_of(step);
             copy.set_operand(0, from);
+            copy.copy_debug_location_from(step);
             copy.set_name(&derived_name(step.value(), ".remat"));
             stretches.record(copy, first_use);
             copy.value()
@@ -70,12 +71,12 @@ fn is_step(inst: Inst<'_>) -> bool {
     matches!(inst.opcode(), Opcode::GetElementPtr | Opcode::BitCast)
 }
 
-/// Follows the recipes, and erases the steps that are then unused.
+/// Follows the recipes, and erases the steps that then give no value to the code or to a debugger.
 pub(super) fn recompute<'ir>(recipes: &[Recipe<'ir>], stretches: &mut Stretches<'ir>) {
     recipes.iter().for_each(|recipe| recipe.follow(stretches));
     for recipe in recipes {
         let mut next = recipe.pointer;
-        let is_dead = |inst: &Inst| !inst.is_erased() && is_step(*inst) && !inst.is_used();
+        let is_dead = |inst: &Inst| !inst.is_erased() && is_step(*inst) && !inst.is_used() && !inst.is_in_debug_info();
         while let Some(step) = next.as_inst().filter(is_dead) {
             next = step.operand(0);
             step.erase();
