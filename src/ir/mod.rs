@@ -66,8 +66,8 @@ pub use operand_text::OperandPrinter;
 pub(crate) use pass::enter_run;
 pub use pass::{Change, Level, RunnablePass, Unit};
 pub use pass_list::{
-    OwnedPassList, PassList, Vocabulary, editing_run, has_julia_passes, has_release_layouts, has_target,
-    llvm_pass_listing, llvm_versions, pass_name_of_class, teach_builder,
+    OwnedPassList, PassList, Vocabulary, editing_run, has_julia_passes, has_release_layouts,
+    has_target, llvm_pass_listing, llvm_versions, pass_name_of_class, teach_builder,
 };
 pub use types::Type;
 pub use value::{Use, Value};

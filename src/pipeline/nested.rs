@@ -2,9 +2,7 @@
 
 use super::driver::Driver;
 use super::hazards::{Input, defuse};
-use crate::ir::{
-    Analyses, Change, Function, Level, Module, OwnedPassList, RunnablePass, Unit,
-};
+use crate::ir::{Analyses, Change, Function, Level, Module, OwnedPassList, RunnablePass, Unit};
 use crate::passes::{FunctionPass, ModulePass, Outcome, Pass, Refusal};
 
 /// A pipeline string as one pass: a function pass if it can be one, or else a module pass.

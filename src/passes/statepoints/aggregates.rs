@@ -156,7 +156,9 @@ impl<'ir> Splitter<'ir> {
                 let pairs = operand(1).into_iter().zip(operand(2));
                 (pairs.map(|(yes, no)| at.select(inst.operand(0), yes, no)).collect(), true)
             }
-            Opcode::Freeze => (operand(0).iter().map(|&old| at.frozen(old).value()).collect(), true),
+            Opcode::Freeze => {
+                (operand(0).iter().map(|&old| at.frozen(old).value()).collect(), true)
+            }
             Opcode::InsertValue => {
                 let (mut pieces, new, path) = (operand(0), operand(1), inst.member_path());
                 match self.locate(inst.ty(), &path) {
@@ -226,9 +228,8 @@ fn is_only_passed_on(inst: Inst<'_>) -> bool {
 /// Erases the instructions among `added` that nothing but others of them depends on.
 fn erase_unneeded(added: &[Inst<'_>]) {
     let mut unneeded: FxHashSet<_> = added.iter().copied().collect();
-    let is_read = |inst: &Inst| {
-        inst.is_in_debug_info() || inst.users().any(|user| !unneeded.contains(&user))
-    };
+    let is_read =
+        |inst: &Inst| inst.is_in_debug_info() || inst.users().any(|user| !unneeded.contains(&user));
     let mut pending: Vec<_> = added.iter().copied().filter(is_read).collect();
     while let Some(inst) = pending.pop() {
         if unneeded.remove(&inst) {

@@ -251,7 +251,9 @@ fn input_operands(inst: Inst<'_>) -> impl Iterator<Item = u32> {
         Opcode::Select => 1..3,
         Opcode::InsertElement | Opcode::ShuffleVector => 0..2,
         // An intrinsic that rearranges two vectors.
-        Opcode::Call if inst.ty().is_vector() && inst.operand(1).ty().scalar() == inst.ty().scalar() => {
+        Opcode::Call
+            if inst.ty().is_vector() && inst.operand(1).ty().scalar() == inst.ty().scalar() =>
+        {
             0..inst.as_call().map_or(0, Call::argument_count).min(2)
         }
         _ => 0..1,

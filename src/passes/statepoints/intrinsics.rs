@@ -12,7 +12,8 @@ const GET_BASE: &str = "llvm.experimental.gc.get.pointer.base";
 const GET_OFFSET: &str = "llvm.experimental.gc.get.pointer.offset";
 
 /// Their last two arguments are a mask, and the values of the lanes that are not loaded.
-const MASKED_LOADS: [&str; 3] = ["llvm.masked.load", "llvm.masked.gather", "llvm.masked.expandload"];
+const MASKED_LOADS: [&str; 3] =
+    ["llvm.masked.load", "llvm.masked.gather", "llvm.masked.expandload"];
 
 /// How the result of an intrinsic relates to its first argument, or for lanes to all of them.
 const ROLES: [(Role, &[&str]); 5] = [
@@ -63,7 +64,8 @@ pub(super) fn role_of(call: Call<'_>) -> Option<Role> {
     }
     let calls_one = |names: &[&str]| names.iter().any(|name| is_call_to(call, name));
     let &(role, _) = ROLES.iter().find(|(_, names)| calls_one(names))?;
-    (matches!(role, Role::Object | Role::Lanes) || call.operand(0).ty() == call.ty()).then_some(role)
+    (matches!(role, Role::Object | Role::Lanes) || call.operand(0).ty() == call.ty())
+        .then_some(role)
 }
 
 /// Whether the call is to an intrinsic that hands no argument on to a place that the collector sees.

@@ -30,7 +30,8 @@ impl<'ir> Survey<'ir> {
         survey.has_aggregates = types.any(|ty| holders.includes(ty) && !is_gc_pointer(ty));
         for inst in function.insts() {
             undefined::define(inst, &mut holders);
-            survey.has_aggregates |= inst.ty().member_count().is_some() && holders.includes(inst.ty());
+            survey.has_aggregates |=
+                inst.ty().member_count().is_some() && holders.includes(inst.ty());
             match inst.as_call() {
                 Some(call) if calls::is_safepoint(call, analyses) => {
                     calls::check(call)?;

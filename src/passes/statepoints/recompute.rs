@@ -76,7 +76,9 @@ pub(super) fn recompute<'ir>(recipes: &[Recipe<'ir>], stretches: &mut Stretches<
     recipes.iter().for_each(|recipe| recipe.follow(stretches));
     for recipe in recipes {
         let mut next = recipe.pointer;
-        let is_dead = |inst: &Inst| !inst.is_erased() && is_step(*inst) && !inst.is_used() && !inst.is_in_debug_info();
+        let is_dead = |inst: &Inst| {
+            !inst.is_erased() && is_step(*inst) && !inst.is_used() && !inst.is_in_debug_info()
+        };
         while let Some(step) = next.as_inst().filter(is_dead) {
             next = step.operand(0);
             step.erase();
