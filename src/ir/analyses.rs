@@ -131,6 +131,12 @@ impl<'ir> Loop<'_, 'ir> {
         copied(|count| llvm!(rls_loop_children(self.0, count)), Self::wrap)
     }
 
+    pub fn child_count(self) -> usize {
+        let mut count = 0;
+        llvm!(rls_loop_children(self.0, &mut count));
+        count
+    }
+
     /// The header first, then the other blocks, those of inner loops too, in no fixed order.
     pub fn blocks(self) -> Vec<Block<'ir>> {
         copied(|count| llvm!(rls_loop_blocks(self.0, count)), Block::wrap)

@@ -2,7 +2,7 @@
 //!
 //! LLVM's parser accepts passes that need what its caller may not have, and those end the process
 //! when they run. So every string from a user is read here first. The lists are for LLVM 18, and
-//! `test/extending/every_pass.jl` runs all the passes that are left.
+//! `make every-pass` runs all the passes that are left.
 
 use crate::ir::Level;
 
@@ -34,7 +34,7 @@ const UNUSABLE: [(&str, &[&str]); 4] = [
         "runs only inside the code generator",
         &["codegenprepare", "gc-lowering", "require<gc-function>", "sjlj-eh-prepare"],
     ),
-    ("crashes on valid IR in LLVM 18", &["place-safepoints"]),
+    ("crashes on valid IR in LLVM 18", &["place-safepoints", "print<demanded-bits>"]),
 ];
 
 const NEED_A_TARGET: [&str; 13] = [
@@ -55,18 +55,64 @@ const NEED_A_TARGET: [&str; 13] = [
 
 const NEED_LINUX: [&str; 4] = ["dfsan", "embed-bitcode", "hwasan", "msan"];
 
-const NOT_FOR_JULIA: [(&str, &[&str]); 2] = [
+const NOT_FOR_JULIA: [(&str, &[&str]); 5] = [
     (
-        "adds code that Julia cannot link",
+        "needs a runtime or a file that Julia does not have",
         &[
-            //@LINK
+            "asan",
+            "dfsan",
+            "embed-bitcode",
+            "hwasan",
+            "insert-gcov-profiling",
+            "instrorderfile",
+            "instrprof",
+            "memprof",
+            "memprof-module",
+            "memprof-use",
+            "msan",
+            "pgo-instr-gen",
+            "poison-checking",
+            "sancov-module",
+            "tsan",
+            "tsan-module",
         ],
     ),
     (
-        "breaks the rules of Julia's IR",
+        "lowers Julia's IR, which the pipeline does itself, once and in order",
         &[
-            //@RULES
+            "FinalLowerGC",
+            "julia",
+            "JuliaMultiVersioning",
+            "LateLowerGCFrame",
+            "LowerExcHandlers",
+            "LowerPTLSPass",
+            "RemoveJuliaAddrspaces",
+            "RemoveNI",
         ],
+    ),
+    (
+        "changes or removes functions that Julia's other modules call",
+        &[
+            "argpromotion",
+            "deadargelim",
+            "default",
+            "fatlto-pre-link",
+            "hipstdpar-select-accelerator-code",
+            "internalize",
+            "lto",
+            "lto-pre-link",
+            "metarenamer",
+            "thinlto",
+            "thinlto-pre-link",
+        ],
+    ),
+    (
+        "moves code into functions that have no GC frame",
+        &["extract-blocks", "hotcoldsplit", "iroutliner", "loop-extract", "partial-inliner"],
+    ),
+    (
+        "breaks Julia's rules for GC pointers",
+        &["attributor", "attributor-cgscc", "reg2mem", "separate-const-offset-from-gep<lower-gep>"],
     ),
 ];
 

@@ -30,9 +30,13 @@ pub(super) enum Published {
 const SITE_BITS: usize = 3;
 
 /// An address in the frame that published `word`. What lies below belongs to its callees, or to a
-/// signal handler.
-pub(super) fn frame_of(word: usize) -> usize {
-    word & !SITE_BITS
+/// signal handler. `None` if an asserted callee broke its promise and threw past that frame.
+pub(super) fn frame_of(word: usize, stack_pointer: usize) -> Option<usize> {
+    match word & SITE_BITS {
+        0 => Some(word).filter(|&region| region >= stack_pointer),
+        // LLVM may run the epilogue before a loop that needs no stack.
+        _ => Some((word & !SITE_BITS).max(stack_pointer)),
+    }
 }
 
 /// Whether the thread that published `word` would let a signal suspend it. Any thread may ask, and

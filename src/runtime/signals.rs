@@ -169,11 +169,7 @@ fn is_in_own_code(published: usize, state: State, context: &Context) -> bool {
     if INSTALLED.get().is_none_or(|own| own.runtime_code.iter().any(|code| code.contains(&pc))) {
         return false;
     }
-    // Only an asserted callee that broke its promise and threw can have left its caller's frame.
-    let frame = region::frame_of(published);
-    if frame < context.sp() {
-        return false;
-    }
+    let Some(frame) = region::frame_of(published, context.sp()) else { return false };
     // Another signal's handler is not ours to abandon, or to run Julia code in.
     !handlers::may_be_running(context, frame, state.task())
 }

@@ -124,3 +124,18 @@ end
         @test filter(text -> !is_vectorised(text, how), vectorised) == []
     end
 end
+
+@testset "past its budget for copies, a function still computes the same" begin
+    inner = [:(@inbounds for i in eachindex(v); v[i] = 3v[i] + $k; end) for k in 1:100]
+    code = :(function (v, rounds)
+        for _ in 1:rounds
+            $(inner...)
+        end
+        return v
+    end)
+    marked = eval(:(@cancellable $code))
+    remarks = sprint(show, MIME"text/plain"(), @pass_remarks "rust-strip-mine" marked([1], 2))
+    @test 0 < count("budget is spent", remarks) < 100
+    expected = foldl((x, k) -> 3x + k, [1:100; 1:100]; init = 1)
+    @test all(n -> marked(ones(Int, n), 2) == fill(expected, n), (3, 20_000))
+end

@@ -31,9 +31,10 @@ pub struct Bindings<'ir> {
 impl<'ir> Bindings<'ir> {
     pub fn plan(function: Function<'ir>, flow: &Flow<'ir>, analyses: &Analyses<'ir>) -> Self {
         let mut plan = Self::default();
+        let task = function.pgcstack();
         let mut pending = analyses.loops(function).outermost();
         while let Some(the_loop) = pending.pop() {
-            match the_loop.preheader().zip(rare_changes(the_loop, analyses)) {
+            match the_loop.preheader().zip(rare_changes(the_loop, task, analyses)) {
                 Some((preheader, changes)) => {
                     let steps = flow.steps_in(the_loop);
                     plan.nest_of.extend(steps.map(|step| (step.inst, plan.nests.len())));
@@ -86,9 +87,12 @@ impl<'ir> Bindings<'ir> {
 }
 
 /// What may change the binding in the loop, if that is little, and none of it runs every time.
-fn rare_changes<'ir>(the_loop: Loop<'_, 'ir>, analyses: &Analyses<'ir>) -> Option<Vec<Inst<'ir>>> {
-    let function = the_loop.header().function();
-    let (task, dominators) = (function.pgcstack(), analyses.dominators(function));
+fn rare_changes<'ir>(
+    the_loop: Loop<'_, 'ir>,
+    task: Option<Value<'ir>>,
+    analyses: &Analyses<'ir>,
+) -> Option<Vec<Inst<'ir>>> {
+    let dominators = analyses.dominators(the_loop.header().function());
     let writes_task =
         |inst| written_pointer(inst).is_some_and(|to| Some(to.underlying_pointer()) == task);
     let found = the_loop.insts().filter(|&inst| is_real_call(inst) || writes_task(inst));

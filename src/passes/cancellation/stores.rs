@@ -7,7 +7,9 @@
 //! root such an object. So in that function a reset must not come between a store and its barrier,
 //! and no function stores an object into a root while it may still write to it.
 
-use rustc_hash::FxHashSet;
+use std::cell::OnceCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::effects::{Effect, effect_of, may_write_reference, written_pointer};
 use super::markers::Marker;
@@ -109,6 +111,8 @@ pub struct Stores<'ir> {
     before_a_point: FxHashSet<Block<'ir>>,
     has_points: bool,
     allocates: bool,
+    /// Made when it is first needed, which is after the barriers have moved.
+    rests: OnceCell<FxHashMap<Inst<'ir>, Rest>>,
     /// Whether each store into one of the function's objects has had its barrier, if it needs one.
     pub barriers_lead: bool,
 }
@@ -133,6 +137,7 @@ impl<'ir> Stores<'ir> {
             before_a_point,
             has_points: !points.is_empty(),
             allocates,
+            rests: OnceCell::new(),
             barriers_lead: false,
         }
     }
@@ -165,20 +170,17 @@ impl<'ir> Stores<'ir> {
         if !self.has_points {
             return true;
         }
-        let since = || following(allocation).take_while(|&inst| inst != write);
+        let (early, late) = (self.rest_after(allocation), self.rest_after(write));
         let is_direct = written_allocation(write).is_some() && allocation.block() == write.block();
-        let is_quiet = |inst| written_pointer(inst).is_some() || is_plain(effect_of(inst));
-        let is_young = || is_direct && since().all(is_quiet);
+        let is_young = is_direct && early.other_effects == late.other_effects;
         let has_had_barrier = self.barriers_lead && write.opcode() == Opcode::Store;
         if may_write_reference(write) && !has_had_barrier {
-            return is_young();
+            return is_young;
         }
-        let is_point = |inst| matches!(Marker::of(inst), Some(Marker::Point(_)));
         if is_direct {
-            !since().any(is_point)
+            early.points == late.points
         } else {
-            !following(allocation).any(is_point)
-                && !self.before_a_point.contains(&allocation.block())
+            early.points == 0 && !self.before_a_point.contains(&allocation.block())
         }
     }
 
@@ -190,23 +192,48 @@ impl<'ir> Stores<'ir> {
         }
         // Julia initialises an object where it allocates it, and a later write leaves it valid. Only
         // a function without points may write to it without a barrier in front.
-        let writes_object = |later| written_allocations(later).is_some();
         if self.has_points {
-            following(write)
-                .take_while(|inst| as_allocation(inst.value()).is_none())
-                .any(writes_object)
+            self.rest_after(write).writes_object_before_allocating
         } else {
             write.block().terminator().opcode() != Opcode::Ret
-                || following(write).any(writes_object)
+                || self.rest_after(write).writes_object
         }
+    }
+
+    fn rest_after(&self, inst: Inst<'ir>) -> Rest {
+        let backwards = |block: Block<'ir>| {
+            std::iter::successors(Some(block.terminator()), |inst| inst.previous())
+                .scan(Rest::default(), |rest, inst| {
+                    Some((inst, std::mem::replace(rest, rest.with(inst))))
+                })
+        };
+        self.rests.get_or_init(|| self.function.blocks().flat_map(backwards).collect())[&inst]
     }
 }
 
-fn is_plain(effect: Effect<'_>) -> bool {
-    matches!(effect, Effect::Nothing | Effect::Reference)
+/// What follows an instruction in its block.
+#[derive(Clone, Copy, Default)]
+struct Rest {
+    points: u32,
+    /// The instructions that do more than compute, read and write.
+    other_effects: u32,
+    writes_object: bool,
+    writes_object_before_allocating: bool,
 }
 
-/// The rest of the block after `inst`.
-fn following(inst: Inst<'_>) -> impl Iterator<Item = Inst<'_>> {
-    std::iter::successors(inst.next(), |inst| inst.next())
+impl Rest {
+    /// This, with `inst` in front.
+    fn with(self, inst: Inst<'_>) -> Self {
+        let is_point = matches!(Marker::of(inst), Some(Marker::Point(_)));
+        let is_plain = written_pointer(inst).is_some()
+            || matches!(effect_of(inst), Effect::Nothing | Effect::Reference);
+        let writes_object = written_allocations(inst).is_some();
+        Self {
+            points: self.points + u32::from(is_point),
+            other_effects: self.other_effects + u32::from(!is_plain),
+            writes_object: writes_object || self.writes_object,
+            writes_object_before_allocating: as_allocation(inst.value()).is_none()
+                && (writes_object || self.writes_object_before_allocating),
+        }
+    }
 }

@@ -9,20 +9,25 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::loops::{has_calls, is_own_block, leaves_no_trace};
 use super::markers::{Added, Kind};
 use super::tag;
-use crate::ir::{Analyses, Block, Builder, Inst, IntPredicate, Loop, Opcode, Phi, Value};
+use crate::ir::{Analyses, Block, Builder, Inst, IntPredicate, Loop, Opcode, Phi, Remark, Value};
 
 /// The iterations in a strip: enough that entering a vectorised loop anew costs about 1%, and few
 /// enough that a strip takes well under a millisecond.
 const STRIP: i64 = 16384;
 /// For a loop that may miss the cache in every iteration.
 const STRIP_WITH_INDIRECTION: i64 = 2048;
+/// The instructions that the plain copies may add to one function. LLVM's later loop passes take
+/// time that grows faster than a function's size.
+const MOST_COPIED: usize = 1024;
 
 /// Cuts the loop of each of these polls, if it can.
 pub fn cut_loops_of<'ir>(polls: Vec<Added<'ir>>, analyses: &Analyses<'ir>) {
     // All that needs the analyses is done while they still hold.
     let planned: Vec<_> =
         polls.into_iter().filter_map(|poll| Strip::plan(poll, analyses)).collect();
-    let to_copy: Vec<_> = planned.iter().map(|strip| strip.prepare_copy(analyses)).collect();
+    let mut budget = MOST_COPIED;
+    let to_copy: Vec<_> =
+        planned.iter().map(|strip| strip.prepare_copy(&mut budget, analyses)).collect();
     for (strip, blocks) in planned.into_iter().zip(to_copy) {
         strip.cut(blocks);
     }
@@ -73,13 +78,25 @@ impl<'ir> Strip<'ir> {
     }
 
     /// The loop's blocks, if it is to have a plain copy.
-    fn prepare_copy(&self, analyses: &Analyses<'ir>) -> Option<Vec<Block<'ir>>> {
+    fn prepare_copy(
+        &self,
+        budget: &mut usize,
+        analyses: &Analyses<'ir>,
+    ) -> Option<Vec<Block<'ir>>> {
         let the_loop = loop_of(self.poll, analyses).filter(|inner| inner.parent().is_some())?;
         // A token cannot pass through a phi.
         let token = self.entry.function().module().token_type();
         if self.rounds.is_constant() || the_loop.insts().any(|inst| inst.ty() == token) {
             return None;
         }
+        let Some(left) = budget.checked_sub(the_loop.insts().count()) else {
+            self.poll.inst.remark(c"rust-strip-mine", Remark::Missed, "Budget", || {
+                "no plain copy for short runs of this loop: the function's budget is spent"
+                    .to_owned()
+            });
+            return None;
+        };
+        *budget = left;
         analyses.close_over_values(the_loop);
         Some(the_loop.blocks())
     }
@@ -215,7 +232,9 @@ fn repeat<'ir>(block: Block<'ir>, position: Inst<'ir>) -> FxHashMap<Value<'ir>, 
 
 /// Whether the loop, or what the vectoriser has made of it, runs one strip of a longer loop.
 pub fn is_strip(the_loop: Loop<'_, '_>) -> bool {
-    the_loop.parent().is_some_and(|parent| {
+    // The vectoriser, the unroller and unswitching make only a few loops of one.
+    const MOST_SIBLINGS: usize = 32;
+    the_loop.parent().filter(|parent| parent.child_count() <= MOST_SIBLINGS).is_some_and(|parent| {
         let own = parent.blocks().into_iter().filter(|&block| is_own_block(parent, block));
         own.flat_map(Block::insts).any(|inst| inst.has_metadata(tag::STRIP))
     })
