@@ -126,6 +126,10 @@ impl<'ir> Stretches<'ir> {
         self.facts.len()
     }
 
+    pub fn inst_count(&self) -> usize {
+        self.positions.len()
+    }
+
     pub fn safepoints(&self) -> &[Safepoint<'ir>] {
         &self.safepoints
     }
@@ -180,11 +184,23 @@ pub struct Liveness<'a, 'ir> {
     visited: Vec<u32>,
     query: u32,
     pending: Vec<Stretch>,
+    steps: usize,
 }
 
 impl<'a, 'ir> Liveness<'a, 'ir> {
     pub fn new(stretches: &'a Stretches<'ir>) -> Self {
-        Self { stretches, visited: vec![0; stretches.count()], query: 0, pending: Vec::new() }
+        Self {
+            stretches,
+            visited: vec![0; stretches.count()],
+            query: 0,
+            pending: Vec::new(),
+            steps: 0,
+        }
+    }
+
+    /// How many edges and uses all the queries have followed.
+    pub fn steps(&self) -> usize {
+        self.steps
     }
 
     /// The resumptions on the paths from the definition of a value to the stretches that need it.
@@ -198,6 +214,7 @@ impl<'a, 'ir> Liveness<'a, 'ir> {
         self.pending.extend(needed_in);
         let mut found = Vec::new();
         while let Some(stretch) = self.pending.pop() {
+            self.steps += 1;
             if std::mem::replace(&mut self.visited[stretch as usize], self.query) != self.query {
                 found.extend(self.stretches.is_resumption(stretch).then_some(stretch));
                 self.pending.extend(self.stretches.predecessors(stretch));

@@ -17,8 +17,8 @@ struct Nest<'ir> {
     /// The branch into it.
     entry: Inst<'ir>,
     changes: Vec<Inst<'ir>>,
-    /// The slot and the scope, once a check has asked for them.
-    variables: Option<[Variable; 2]>,
+    /// Whether it reads the binding, which it does once a check has asked for that.
+    is_bound: bool,
 }
 
 #[derive(Default)]
@@ -26,6 +26,8 @@ pub struct Bindings<'ir> {
     nests: Vec<Nest<'ir>>,
     nest_of: FxHashMap<Inst<'ir>, usize>,
     variables: Variables<'ir>,
+    /// The slot and the scope. All nests share them, as each variable costs a walk of the function.
+    pair: Option<[Variable; 2]>,
 }
 
 impl<'ir> Bindings<'ir> {
@@ -41,7 +43,7 @@ impl<'ir> Bindings<'ir> {
                     plan.nests.push(Nest {
                         entry: preheader.terminator(),
                         changes,
-                        variables: None,
+                        is_bound: false,
                     });
                 }
                 None => pending.extend(the_loop.children()),
@@ -61,16 +63,17 @@ impl<'ir> Bindings<'ir> {
         let at = Builder::before(step);
         let Some(&index) = self.nest_of.get(&step) else { return emit.binding(&at) };
         let (nest, variables) = (&mut self.nests[index], &mut self.variables);
-        let [slot, scope] = *nest.variables.get_or_insert_with(|| {
-            let pair = [(); 2].map(|()| variables.declare(step.function(), emit.pointer().zero()));
+        let [slot, scope] = *self.pair.get_or_insert_with(|| {
+            [(); 2].map(|()| variables.declare(step.function(), emit.pointer().zero()))
+        });
+        if !std::mem::replace(&mut nest.is_bound, true) {
             let after_changes = nest.changes.iter().map(|&change| Builder::after(change));
             for at in after_changes.chain([Builder::before(nest.entry)]) {
-                let Binding { slot, scope } = emit.binding(&at);
-                variables.write(&at, pair[0], slot);
-                variables.write(&at, pair[1], scope);
+                let binding = emit.binding(&at);
+                variables.write(&at, slot, binding.slot);
+                variables.write(&at, scope, binding.scope);
             }
-            pair
-        });
+        }
         Binding { slot: variables.read(&at, slot), scope: variables.read(&at, scope) }
     }
 

@@ -1,5 +1,7 @@
 //! What the stages ask about a loop.
 
+use rustc_hash::FxHashSet;
+
 use super::effects::{Effect, effect_of, is_real_call, may_write_reference};
 use super::markers::{Added, Kind};
 use super::stores::writes_own_frame;
@@ -103,11 +105,16 @@ fn decided_by(block: Block<'_>) -> Option<Option<Site>> {
 
 /// Splits each back edge that starts inside an inner loop, so that a poll has a place on it.
 pub fn separate_latches<'ir>(function: Function<'ir>, analyses: &Analyses<'ir>) {
-    for the_loop in analyses.loops(function).all() {
-        let latches = the_loop.latches();
-        let holds_latch = |child: &Loop<'_, 'ir>| latches.iter().any(|&at| child.contains(at));
-        for child in the_loop.children().into_iter().filter(holds_latch) {
-            analyses.dedicate_exits(child);
+    let loops = analyses.loops(function);
+    for the_loop in loops.all() {
+        for latch in the_loop.latches() {
+            let mut around = std::iter::successors(loops.innermost_of(latch), |at| at.parent())
+                .take_while(|&inner| inner != the_loop);
+            if let Some(child) = around.find(|inner| inner.parent() == Some(the_loop))
+                && latch.successors().any(|to| to == the_loop.header())
+            {
+                analyses.dedicate_exits(child);
+            }
         }
     }
 }
@@ -115,8 +122,9 @@ pub fn separate_latches<'ir>(function: Function<'ir>, analyses: &Analyses<'ir>) 
 /// A place for a poll on each way round the loop. None is in an inner loop, which may be someone
 /// else's. Call [`separate_latches`] first.
 pub fn poll_positions<'ir>(the_loop: Loop<'_, 'ir>) -> Vec<Inst<'ir>> {
-    let latches = the_loop.latches().into_iter().filter(|&latch| is_own_block(the_loop, latch));
-    latches.map(|latch| poll_position(the_loop, latch)).collect()
+    let inner: FxHashSet<_> = the_loop.children().into_iter().flat_map(Loop::blocks).collect();
+    let latches = the_loop.latches().into_iter().filter(|latch| !inner.contains(latch));
+    latches.map(|latch| poll_position(the_loop, latch, &inner)).collect()
 }
 
 /// Whether a block of the loop is in none of its inner loops.
@@ -125,13 +133,17 @@ pub fn is_own_block<'ir>(the_loop: Loop<'_, 'ir>, block: Block<'ir>) -> bool {
 }
 
 /// It is before the last exit test if nothing follows that, so that the loop keeps its rotated form.
-fn poll_position<'ir>(the_loop: Loop<'_, 'ir>, latch: Block<'ir>) -> Inst<'ir> {
+fn poll_position<'ir>(
+    the_loop: Loop<'_, 'ir>,
+    latch: Block<'ir>,
+    inner: &FxHashSet<Block<'ir>>,
+) -> Inst<'ir> {
     let mut block = latch;
     while block != the_loop.header()
         && !block.terminator().is_conditional_branch()
         && block.insts().all(leaves_no_trace)
         && let [only] = block.predecessors().collect::<Vec<_>>()[..]
-        && is_own_block(the_loop, only)
+        && !inner.contains(&only)
     {
         block = only;
     }

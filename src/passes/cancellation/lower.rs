@@ -15,7 +15,7 @@ use super::markers::{Marker, is_marked};
 use super::parking::Parking;
 use super::points::{Points, lower_to_poll};
 use super::stores::written_allocation;
-use super::{checker, report, strip_mine, strips, tag};
+use super::{budget, checker, report, strip_mine, strips, tag};
 use crate::ir::julia::{Intrinsic, address_space};
 use crate::ir::{Analyses, Builder, Change, Function, Loop};
 use crate::passes::{FunctionPass, Outcome, Pass, Refusal, Setup};
@@ -92,7 +92,11 @@ impl Cancellation {
         if is_marked(function) && poll_uncovered_loops(function, &loops, &flow, analyses) {
             flow = Flow::of(function, &self.layout);
         }
-        flow.clear_before_loops(&loops);
+        let omits = "no part of a check is hoisted";
+        let hoists = !budget::is_exceeded(function, analyses, c"rust-cancellation", omits);
+        if hoists {
+            flow.clear_before_loops(&loops);
+        }
         if self.layout.home != Home::ThreadSlot {
             return (flow, Parking::default(), Bindings::default());
         }
@@ -100,7 +104,8 @@ impl Cancellation {
         let parking =
             if parks { Parking::plan(function, &flow, analyses) } else { Parking::default() };
         flow.add_safepoints(parking.safepoints());
-        let bindings = Bindings::plan(function, &flow, analyses);
+        let bindings =
+            if hoists { Bindings::plan(function, &flow, analyses) } else { Bindings::default() };
         (flow, parking, bindings)
     }
 
@@ -127,6 +132,7 @@ impl Cancellation {
                 emit.root_live_values(&Builder::before(before_nest), emit.pgcstack);
             }
         }
+        shorten_blocks(flow);
         let mut points = (flow.has_points && flow.publishes).then(|| Points::new(&emit, function));
         if let Some(points) = &points {
             parking.emit(&emit, points.buffer);
@@ -155,6 +161,22 @@ impl Cancellation {
         bindings.finish();
         order_roots_after_initialisation(flow);
         remove_markers(function);
+    }
+}
+
+/// A check splits its block, which moves all that follows it. So a long block is first cut into
+/// parts, from its end.
+fn shorten_blocks(flow: &Flow<'_>) {
+    const MOST_CHECKS: usize = 64;
+    let splits = |step: &Step<'_>| match step.effect {
+        Effect::Point(_) | Effect::Poll(_) => true,
+        Effect::Gap | Effect::Call(Callee::Pending(_)) => step.is_in_region(),
+        _ => false,
+    };
+    let checks: Vec<_> = flow.steps().filter(splits).map(|step| step.inst).collect();
+    let blocks: Vec<_> = checks.chunk_by(|a, b| a.block() == b.block()).collect();
+    for part in blocks.into_iter().flat_map(|block| block.chunks(MOST_CHECKS).skip(1).rev()) {
+        part[0].split_block_before("");
     }
 }
 

@@ -29,6 +29,7 @@
 mod autocancel;
 mod back_edges;
 mod bindings;
+mod budget;
 mod checker;
 mod effects;
 mod emit;

@@ -9,6 +9,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::budget;
 use super::effects::is_real_call;
 use super::loops::{has_calls, is_pure, is_short, poll_positions, separate_latches};
 use super::markers::{Added, Kind, is_marked};
@@ -25,6 +26,10 @@ impl FunctionPass for PlaceMarkers {
     fn run<'ir>(&mut self, function: Function<'ir>, analyses: &mut Analyses<'ir>) -> Outcome {
         if !is_marked(function) {
             return Ok(Change::Nothing);
+        }
+        if budget::is_exceeded(function, analyses, c"rust-place-markers", "no check is moved") {
+            pin(function.insts().filter_map(Added::of).collect());
+            return Ok(Change::Instructions);
         }
         separate_latches(function, analyses);
         pin_in_irreducible_cycles(function, analyses);
@@ -83,10 +88,14 @@ fn pin_in_irreducible_cycles<'ir>(function: Function<'ir>, analyses: &Analyses<'
     for host in hosts {
         let own =
             host.blocks().into_iter().filter(|&block| loops.innermost_of(block) == Some(host));
-        let markers: Vec<_> = own.flat_map(Block::insts).filter_map(Added::of).collect();
-        let of_loops = markers.into_iter().filter(|marker| marker.kind == Kind::Loop);
-        of_loops.for_each(|marker| marker.turn_into(Kind::Pinned));
+        pin(own.flat_map(Block::insts).filter_map(Added::of).collect());
     }
+}
+
+/// Keeps the later stages from moving the markers of loops.
+fn pin(markers: Vec<Added<'_>>) {
+    let of_loops = markers.into_iter().filter(|marker| marker.kind == Kind::Loop);
+    of_loops.for_each(|marker| marker.turn_into(Kind::Pinned));
 }
 
 /// Whether the function calls anything, other than to throw.

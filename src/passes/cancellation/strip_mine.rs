@@ -11,7 +11,7 @@ use super::loops::{
     Leave, can_be_a_zone, is_short, poll_positions, receives_signals, separate_latches,
 };
 use super::markers::{Added, Kind, is_marked};
-use super::strips;
+use super::{budget, strips};
 use crate::abi::Site;
 use crate::ir::{Analyses, Block, Builder, Change, Function, Loop};
 use crate::passes::{FunctionPass, Outcome};
@@ -20,7 +20,10 @@ pub struct StripMine;
 
 impl FunctionPass for StripMine {
     fn run<'ir>(&mut self, function: Function<'ir>, analyses: &mut Analyses<'ir>) -> Outcome {
-        if !is_marked(function) {
+        let omits = "no loop gets strips or a zone";
+        if !is_marked(function)
+            || budget::is_exceeded(function, analyses, c"rust-strip-mine", omits)
+        {
             return Ok(Change::Nothing);
         }
         separate_latches(function, analyses);

@@ -11,7 +11,8 @@ use rustc_hash::FxHashMap;
 
 use super::{ModulePass, Outcome, Refusal};
 use crate::ir::{
-    Analyses, Attribute, Builder, Call, Change, Function, Global, Module, Opcode, Place, Value,
+    Analyses, Attribute, Builder, Call, Change, Function, Global, Module, Opcode, Place, Remark,
+    Value,
 };
 
 /// What becomes of a call to an intrinsic.
@@ -72,12 +73,24 @@ impl ModulePass for CoroCleanup {
             for (call, _) in calls.into_iter().filter(|&(_, kind)| kind == Lowering::Noop) {
                 noop::lower(call, &mut noop_frame);
             }
-            if !function.has_attribute(Place::Function, Attribute::Builtin("optnone")) {
-                analyses.simplify_cfg(function);
-            }
+            simplify(function, analyses);
         }
         Ok(change)
     }
+}
+
+/// The lowering takes linear time, but LLVM's SimplifyCFG need not. So that has a budget.
+fn simplify<'ir>(function: Function<'ir>, analyses: &mut Analyses<'ir>) {
+    const MOST_BLOCKS: usize = 10_000;
+    if function.has_attribute(Place::Function, Attribute::Builtin("optnone")) {
+        return;
+    }
+    if function.blocks().nth(MOST_BLOCKS).is_none() {
+        return analyses.simplify_cfg(function);
+    }
+    function.entry().terminator().remark(c"rust-coro-cleanup", Remark::Missed, "Budget", || {
+        format!("the control flow is not simplified: it is over the budget of {MOST_BLOCKS} blocks")
+    });
 }
 
 fn lowering_of(function: Function<'_>) -> Option<Lowering> {

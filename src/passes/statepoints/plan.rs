@@ -13,8 +13,13 @@ use super::recompute::{Recipe, recompute};
 use super::rename::Renamer;
 use super::{Holders, aggregates, calls, intrinsics, is_gc_pointer, prepare};
 use crate::analysis::stretches::{Liveness, Stretch, Stretches, reader};
-use crate::ir::{Analyses, Function, Use, Value};
+use crate::ir::{Analyses, Function, Remark, Use, Value};
 use crate::passes::Refusal;
+
+/// The budget for the total length of a function's live ranges, which bounds the relocations and
+/// the time to place them.
+const FREE_STEPS: usize = 1 << 24;
+const STEPS_PER_INSTRUCTION: usize = 64;
 
 /// A pointer that is relocated somewhere.
 pub(super) struct Root<'ir> {
@@ -197,6 +202,7 @@ fn find_crossings<'ir>(
         }
         let needed_in = value.uses().into_iter().map(|edge| needed_in(edge, stretches));
         let resumptions = liveness.resumptions(stretches.definition(value), needed_in);
+        check_budget(function, liveness.steps(), stretches)?;
         if resumptions.is_empty() {
             continue;
         }
@@ -211,6 +217,23 @@ fn find_crossings<'ir>(
         crossings.push((value, resumptions));
     }
     Ok(crossings)
+}
+
+/// Code without its relocations would be wrong, so a function past the budget is refused.
+fn check_budget(
+    function: Function<'_>,
+    steps: usize,
+    stretches: &Stretches<'_>,
+) -> Result<(), Refusal> {
+    let budget = FREE_STEPS + STEPS_PER_INSTRUCTION * stretches.inst_count();
+    if steps <= budget {
+        return Ok(());
+    }
+    let reason =
+        format!("the live ranges of the GC pointers are over the budget of {budget} steps");
+    let entry = function.entry().terminator();
+    entry.remark(c"rust-rewrite-statepoints", Remark::Missed, "Budget", || reason.clone());
+    Err(reason)
 }
 
 /// A call's arguments are the callee's to keep. Its deopt state may be read until it returns.

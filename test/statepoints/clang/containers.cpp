@@ -1,6 +1,6 @@
 // Containers on the heap of examples/copying_collector. containers.ll is this file after Clang 18:
 //
-//   clang++ -O2 -g -S -emit-llvm -fno-exceptions -fno-pic -fno-omit-frame-pointer -fno-ident \
+//   clang++ -O2 -g -S -emit-llvm -fno-exceptions -fno-pic -fno-omit-frame-pointer -fno-ident
 //       -fno-stack-protector -fdebug-compilation-dir=. --target=x86_64-unknown-linux-gnu containers.cpp
 //
 // C++ cannot name a GC strategy, so the test adds it. With -DGC= the file is an ordinary program,

@@ -16,7 +16,7 @@ define void @program() gc "statepoint-example" {
   %d = getelementptr i64, ptr addrspace(1) %p, i64 1
   store i64 42, ptr addrspace(1) %d
   %c = call ptr addrspace(1) @strdup(ptr addrspace(1) %p)
-  %bits = load double, ptr addrspace(1) %d
+  %bits = load volatile double, ptr addrspace(1) %d
   %x = call double @cos(double %bits)
   store volatile double %x, ptr addrspace(1) %d
   %v = load i64, ptr addrspace(1) %d
