@@ -31,7 +31,8 @@ const SHAPES = [
     "pure loops" => n -> row(k -> looped(:(s = s * s + $k)), n)
 ]
 
-const STAGES = "rust-" .* ["convert-markers", "place-markers", "strip-mine", "reset-safety", "cancellation"]
+const STAGES = "rust-" .*
+    ["convert-markers", "place-markers", "strip-mine", "reset-safety", "cancellation"]
 
 function defined(body::Expr, is_marked::Bool)::Function
     name = gensym()
@@ -57,5 +58,9 @@ for (title, is_marked) in ("under @cancellable" => true, "after a @cancel_check"
         share = @sprintf("%.1f%%", 100 * large / all)
         (name, time_text(small), time_text(large), ratio_text(large / small), share)
     end
-    print_table("Cancellation passes, $title", ("shape", "20", "200", "ratio", "of all passes"), rows)
+    print_table(
+        "Cancellation passes, $title",
+        ("shape", "20", "200", "ratio", "of all passes"),
+        rows,
+    )
 end

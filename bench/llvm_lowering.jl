@@ -1,9 +1,12 @@
-# rust-coro-cleanup and rust-rewrite-statepoints beside LLVM's passes, on the same IR.
+# rust-coro-cleanup and rust-rewrite-statepoints beside LLVM's passes, on the same IR, and how the
+# times of the lowerings grow with the size of a function.
 
 using RustLowering
 using RustLowering: @native, Bytes
 
 include("support.jl")
+include("../test/cancellation/shapes.jl")
+include("../test/coroutines/shapes.jl")
 include("../test/statepoints/shapes.jl")
 
 const CLEANUPS = ("coro-cleanup", "rust-coro-cleanup")
@@ -118,8 +121,30 @@ function scaling()::Nothing
     )
 end
 
+function other_scaling()::Nothing
+    marked(body) = (n -> marked_function(body(n)), CANCELLATION_STAGES)
+    cases = [
+        "pure loops in a row" => marked(n -> loops_in_row(n, "")),
+        "loops that store, in a row" => marked(n -> loops_in_row(n, STORE)),
+        "latches of one loop" => marked(loop_with_latches),
+        "points in one block" => marked(n -> "$POINT\n$STORE\n"^n),
+        "loops in a nest" => marked(n -> loops_in_nest(n, STORE)),
+        "inlined coroutines" => (inlined_coroutines, CLEANUPS[2]),
+    ]
+    rows = map(cases) do (case, (shape, passes))
+        small, large = best_costs(CPU_TIME, [(shape(n), passes) for n in (100, 1000)]; rounds = 6)
+        (case, time_text(small), time_text(large), ratio_text(large / small))
+    end
+    return print_table(
+        "Cancellation and coroutine passes: ten times the size",
+        ("shape", "100", "1,000", "ratio"),
+        rows,
+    )
+end
+
 if abspath(PROGRAM_FILE) == @__FILE__
     cleanup()
     rewrite()
     scaling()
+    other_scaling()
 end

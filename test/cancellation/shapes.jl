@@ -20,7 +20,8 @@ leave_loop(k::Int)::String = "$LOOP_MARKER\nbr i1 %c, label %head$k, label %end$
 
 "Loops that each do `work`, one after another."
 loops_in_row(count::Int, work::String)::String = join(
-    enter_loop(k) * "$work\n" * leave_loop(k) for k in 1:count
+    enter_loop(k) * "$work\n" * leave_loop(k)
+    for k in 1:count
 )
 
 "Loops inside one another, of which the innermost does `work`."
@@ -29,7 +30,11 @@ loops_in_nest(depth::Int, work::String)::String = join(enter_loop.(1:depth)) *
     join(leave_loop.(depth:-1:1))
 
 "A loop that may go round after each of its inner loops."
-loop_with_latches(count::Int)::String = enter_loop(0) * join(
-    enter_loop(k) * "$STORE\n" * leave_loop(k) *
-        "$LOOP_MARKER\nbr i1 %c, label %head0, label %on$k\non$k:\n" for k in 1:count
-)
+loop_with_latches(count::Int)::String = enter_loop(0) *
+    join(
+        enter_loop(k) *
+            "$STORE\n" *
+            leave_loop(k) *
+            "$LOOP_MARKER\nbr i1 %c, label %head0, label %on$k\non$k:\n"
+        for k in 1:count
+    )

@@ -127,12 +127,14 @@ end
 
 @testset "past its budget for copies, a function still computes the same" begin
     inner = [:(@inbounds for i in eachindex(v); v[i] = 3v[i] + $k; end) for k in 1:100]
-    code = :(function (v, rounds)
-        for _ in 1:rounds
-            $(inner...)
+    code = :(
+        function (v, rounds)
+            for _ in 1:rounds
+                $(inner...)
+            end
+            return v
         end
-        return v
-    end)
+    )
     marked = eval(:(@cancellable $code))
     remarks = sprint(show, MIME"text/plain"(), @pass_remarks "rust-strip-mine" marked([1], 2))
     @test 0 < count("budget is spent", remarks) < 100

@@ -159,7 +159,8 @@ end
     lowered = [opt(ir, passes) for ir in functions]
     @test functions[has_unstoppable_cycle.(lowered)] == []
     @test count(ir -> count("call void @julia.safepoint", ir) >= 3, lowered) > ROUNDS ÷ 4
-    @test count(ir -> contains(ir, "@llvm.stacksave") && contains(ir, "setjmp"), lowered) > ROUNDS ÷ 20
+    @test count(ir -> contains(ir, "@llvm.stacksave") && contains(ir, "setjmp"), lowered) >
+        ROUNDS ÷ 20
     unmarked = [opt(replace(ir, r"call .*loop\(.*" => ""), passes) for ir in first(functions, 50)]
     @test count(has_unstoppable_cycle, unmarked) > 25
 end

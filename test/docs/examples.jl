@@ -47,6 +47,10 @@ parses(example::Example)::Bool = !any(
     parsed(example, "").args,
 )
 
+# Such a block would reach the network, and change the environment that the tests run in.
+installs_packages(example::Example)::Bool = !example.is_fragment &&
+    contains(example.code, r"\bPkg\b")
+
 # Runs a block in `Main`, and displays each value as the REPL would.
 function run_example(example::Example, page::String)::Nothing
     lines, place = split(example.code, '\n'), LineNumberNode(example.line, page)

@@ -3,22 +3,19 @@
 using RustLowering: opt, register_pass, stats, unregister_pass
 
 @testset "instcombine does not check for a fixpoint" begin
-    # The second round folds the phi, once the first has folded what comes round the loop.
+    # A second round finds more, once the first has folded what comes round the loop.
     ir = """
         define i32 @f(i32 %x, i1 %again) {
         entry:
           br label %loop
         loop:
-          %sum = phi i32 [ 1, %entry ], [ %next, %loop ]
-          %bit = and i32 %sum, 1
-          %big = shl i32 %x, 4
-          %low = and i32 %big, 2
-          %twice = shl i32 %low, %bit
-          %next = or i32 %twice, 3
-          %out = lshr i32 %sum, 2
+          %sum = phi i32 [ 2, %entry ], [ %next, %loop ]
+          %high = lshr i32 %sum, 4
+          %odd = or i32 %sum, 1
+          %next = mul i32 %high, 4
           br i1 %again, label %loop, label %exit
         exit:
-          ret i32 %out
+          ret i32 %odd
         }
         """
     stock = `$(llvm_tool("opt")) -disable-output -passes=instcombine`
@@ -26,9 +23,28 @@ using RustLowering: opt, register_pass, stats, unregister_pass
     run(pipeline(ignorestatus(stock); stdin = IOBuffer(ir), stderr = complaint))
     @test contains(String(take!(complaint)), "did not reach a fixpoint")
     for text in ("instcombine", "dce,instcombine<max-iterations=1>", "cgscc(function(instcombine))")
-        @test !contains(opt(ir, text), "%low")
+        @test !contains(opt(ir, text), "%high")
     end
     @test_throws "verify-fixpoint ends the process" opt(ir, "instcombine<verify-fixpoint>")
+end
+
+@testset "nor does it in the JIT" begin
+    script = """
+        using RustLowering
+        RustLowering.register_pass("tidy", "instcombine,dse"; after = "AfterVectorization")
+        function keep_some(n)
+            kept = Any[]
+            for i in 1:n
+                words = Vector{String}(undef, 200n)
+                words[i] = "a"
+                println(devnull, words[i])
+                i % 4 == 1 && push!(kept, empty!(words))
+            end
+            return kept
+        end
+        print(length(keep_some(4)))
+        """
+    @test run_julia(`-e $script`).output == "1"
 end
 
 @testset "$text is refused" for (text, reason, is_only_in_jit) in (
@@ -62,9 +78,13 @@ end
           ret void
         }
         """
-    function runs_on(name, attributes)
+    function runs_on(name, attributes, pipeline = name)
+        # The JIT's runs count too, so the first round is only there to compile this.
+        return last([has_run(name, ir(attributes), pipeline) for _ in 1:2])
+    end
+    function has_run(name, text, pipeline)
         before = stats()[name].runs
-        opt(ir(attributes), name)
+        opt(text, pipeline)
         return stats()[name].runs > before
     end
     names = collect(keys(stats()))
@@ -76,9 +96,8 @@ end
 
     # The passes in a registered string decide for themselves.
     register_pass("both", "function(rust-loop-barriers,rust-final-lower-gc)"; after = "gvn")
-    before = stats()
-    opt(ir("optnone"), "both")
-    @test stats()["rust-loop-barriers"].runs == before["rust-loop-barriers"].runs
-    @test stats()["rust-final-lower-gc"].runs == before["rust-final-lower-gc"].runs + 1
+    @test runs_on("rust-loop-barriers", "", "both")
+    @test !runs_on("rust-loop-barriers", "optnone", "both")
+    @test runs_on("rust-final-lower-gc", "optnone", "both")
     unregister_pass("both")
 end
