@@ -15,6 +15,7 @@ function with_remarks(modules::Vector{String}, passes::String)::Vector{String}
         using RustLowering
         for path in ARGS[2:end]
             print(stderr, try RustLowering.opt(read(path, String), ARGS[1]) catch e; e.msg end, '\\0')
+            flush(stderr)
         end"""
     env = ["JULIA_LLVM_ARGS" => "-pass-remarks-missed=rust-.*"]
     return split(run_julia(`-e $script $passes $paths`; env).output, '\0')[1:(end - 1)]

@@ -126,7 +126,7 @@ end
 end
 
 @testset "past its budget for copies, a function still computes the same" begin
-    inner = [:(@inbounds for i in eachindex(v); v[i] = 3v[i] + $k; end) for k in 1:100]
+    inner = map(k -> Expr(:for, :(i = eachindex(v)), :(@inbounds v[i] = 3v[i] + $k)), 1:100)
     code = :(
         function (v, rounds)
             for _ in 1:rounds

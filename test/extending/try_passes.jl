@@ -63,7 +63,7 @@ function compiles_correctly()::Bool
         for i in eachindex(numbers)
             numbers[i] += i
         end
-        for i in 1:length(numbers)
+        for i in eachindex(numbers)
             cell = kept[] = Ref{Any}(@inbounds numbers[i])
             try
                 total += checked(cell, i)
