@@ -2,7 +2,7 @@
 
 include("examples.jl")
 
-run_page(page) = run_julia(`$(joinpath(@__DIR__, "run_page.jl")) $page`; limit = 120)
+run_page(page) = run_julia(`$(joinpath(@__DIR__, "run_page.jl")) $page`)
 
 function pages()
     found = [joinpath(Support.PACKAGE, "README.md")]
@@ -21,7 +21,7 @@ const CHECKSUM = run_julia(`$WORKLOAD 1`).output
     @test filter(installs_packages, examples) == []
     (any(installs_packages, examples) || all(example -> example.is_fragment, examples)) && continue
     result = run_page(page)
-    result.ok || print(result.output)
+    result.ok || println(result.output, result.timed_out ? "(timed out)" : "")
     @test result.ok
     checksum = match(r"^checksum (.*)"ms, result.output)
     @test checksum === nothing || checksum[1] == CHECKSUM

@@ -146,9 +146,10 @@ pub(super) fn expose_base(inst: Inst<'_>) {
         // A vector of offsets from one pointer has a vector of bases.
         return inst.set_operand(0, Builder::before(inst).broadcast(input, inst.ty()));
     }
-    // A pointer that is cast out of the address space and straight back is the same pointer.
+    // A pointer that is cast out of the address space and straight back is the same pointer. The
+    // cast stays, as the holder of its source location.
     let outward = input.as_inst().filter(|cast| cast.opcode() == Opcode::AddrSpaceCast);
     if let Some(source) = outward.map(|cast| cast.operand(0)).filter(|s| s.ty() == inst.ty()) {
-        inst.replace_with(source);
+        inst.replace_all_uses_with(source);
     }
 }
