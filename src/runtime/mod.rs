@@ -6,6 +6,7 @@ mod collector;
 pub mod countdown;
 pub mod deadline;
 pub mod frames;
+mod handlers;
 pub mod interrupt;
 pub mod julia;
 pub mod layout;

@@ -1,6 +1,7 @@
 //! What happens to a published region: a reset, a suspension, or a gap around a call.
 
 use std::ffi::{c_int, c_void};
+use std::mem::offset_of;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -25,6 +26,32 @@ pub(super) enum Published {
     Region(Live),
 }
 
+/// In a zone's word these are its site, and in a region's they are zero. The stack pointer and a
+/// region are both aligned to a word.
+const SITE_BITS: usize = 7;
+
+/// An address in the frame that published `word`. What lies below belongs to its callees, or to a
+/// signal handler. `None` if an asserted callee broke its promise and threw past that frame.
+pub(super) fn frame_of(word: usize, stack_pointer: usize) -> Option<usize> {
+    match word & SITE_BITS {
+        0 => Some(word).filter(|&region| region >= stack_pointer),
+        // LLVM may run the epilogue before a loop that needs no stack.
+        _ => Some((word & !SITE_BITS).max(stack_pointer)),
+    }
+}
+
+/// Whether the thread that published `word` would let a signal suspend it. Any thread may ask, and
+/// the answer may be out of date.
+pub(super) fn may_be_suspended(word: usize) -> bool {
+    let flag = word + offset_of!(Region, parkable);
+    // The frame may be gone, and its stack unmapped. So the kernel reads the flag: this moves no
+    // waiter, and succeeds if the flag is zero.
+    let operation = libc::FUTEX_CMP_REQUEUE | libc::FUTEX_PRIVATE_FLAG;
+    // SAFETY: the kernel checks the address, and writes nothing.
+    word & SITE_BITS != 0
+        || unsafe { libc::syscall(libc::SYS_futex, flag, operation, 0, 0usize, flag, 0) } != 0
+}
+
 /// A region whose frame is on the running thread's stack.
 #[derive(Clone, Copy)]
 pub(super) struct Live(NonNull<Region>);
@@ -34,7 +61,7 @@ impl Published {
     /// `word` comes from the running thread's slot, and no frame has been left since.
     #[inline]
     pub(super) unsafe fn decode(word: usize) -> Self {
-        match Site::added(word as u64) {
+        match Site::added((word & SITE_BITS) as u64) {
             Some(site) => Self::Zone(site),
             None => {
                 NonNull::new(word as *mut Region).map_or(Self::Nothing, |at| Self::Region(Live(at)))

@@ -15,7 +15,7 @@ use super::markers::{Marker, is_marked};
 use super::parking::Parking;
 use super::points::{Points, lower_to_poll};
 use super::stores::written_allocation;
-use super::{checker, report, strip_mine, strips, tag};
+use super::{budget, checker, report, strip_mine, strips, tag};
 use crate::ir::julia::{Intrinsic, address_space};
 use crate::ir::{Analyses, Builder, Change, Function, Loop};
 use crate::passes::{FunctionPass, Outcome, Pass, Refusal, Setup};
@@ -49,7 +49,7 @@ impl FunctionPass for Cancellation {
             (Flow::of(function, &self.layout), Parking::default(), Bindings::default())
         };
         report::describe(function, &flow, analyses);
-        let mut change = if has_markers { Change::ControlFlow } else { mark_sites(&flow) };
+        let mut change = mark_sites(&flow);
         if has_markers || flow.steps().any(needs_code) {
             if is_marked(function) || !parking.is_empty() {
                 zero_unfinished_objects(function);
@@ -78,23 +78,34 @@ impl Cancellation {
     ) -> (Flow<'ir>, Parking<'ir>, Bindings<'ir>) {
         separate_latches(function, analyses);
         let loops = analyses.loops(function).all();
+        let is_point = |inst| matches!(Marker::of(inst), Some(Marker::Point(_)));
+        let mixes = is_marked(function) && function.insts().any(is_point);
         for &the_loop in &loops {
             analyses.ensure_preheader(the_loop);
+            // A zone then has a place to end between its loop and a region.
+            if mixes {
+                analyses.dedicate_exits(the_loop);
+            }
         }
         drop_entry_safepoint(function);
         let mut flow = Flow::of(function, &self.layout);
         if is_marked(function) && poll_uncovered_loops(function, &loops, &flow, analyses) {
             flow = Flow::of(function, &self.layout);
         }
-        flow.clear_before_loops(&loops);
-        mark_sites(&flow);
+        let omits = "no part of a check is hoisted";
+        let hoists = !budget::is_exceeded(function, analyses, c"rust-cancellation", omits);
+        if hoists {
+            flow.clear_before_loops(&loops);
+        }
         if self.layout.home != Home::ThreadSlot {
             return (flow, Parking::default(), Bindings::default());
         }
         let parks = flow.has_points && flow.publishes;
         let parking =
             if parks { Parking::plan(function, &flow, analyses) } else { Parking::default() };
-        let bindings = Bindings::plan(function, &flow, analyses);
+        flow.add_safepoints(parking.safepoints());
+        let bindings =
+            if hoists { Bindings::plan(function, &flow, analyses) } else { Bindings::default() };
         (flow, parking, bindings)
     }
 
@@ -106,25 +117,28 @@ impl Cancellation {
         mut bindings: Bindings<'ir>,
     ) {
         let emit = Emitter::new(function, self.layout);
+        // The clears come first, so whatever else is put in front of an instruction follows its clear.
+        for Step { inst, .. } in flow.steps().filter(|step| step.clears) {
+            let slot = bindings.slot_before(inst, &emit);
+            emit.clear(&Builder::before(inst), slot);
+        }
         // LateLowerGC stores a root again unless the safepoint before has it on every path.
         let nests = flow
             .steps()
-            .filter(|step| step.opens_zone())
+            .filter(|step| step.opens_zone)
             .filter_map(|zone| bindings.entry_of_quiet_nest(zone.inst));
         for before_nest in nests.collect::<FxHashSet<_>>() {
             if !flow.may_be_open_at_end_of(before_nest.block()) {
                 emit.root_live_values(&Builder::before(before_nest), emit.pgcstack);
             }
         }
+        shorten_blocks(flow);
         let mut points = (flow.has_points && flow.publishes).then(|| Points::new(&emit, function));
         if let Some(points) = &points {
             parking.emit(&emit, points.buffer);
         }
         for step in flow.steps() {
-            let (inst, at) = (step.inst, Builder::before(step.inst));
-            if step.clears {
-                emit.clear(&at, bindings.slot_before(inst, &emit));
-            }
+            let inst = step.inst;
             match step.effect {
                 Effect::Point(token) => match &mut points {
                     Some(points) => points.lower(inst, token),
@@ -134,7 +148,7 @@ impl Cancellation {
                     let Binding { slot, scope } = bindings.before(inst, &emit);
                     emit.poll(inst, slot, scope, site);
                 }
-                Effect::Zone(site) if step.opens_zone() => {
+                Effect::Zone(site) if step.opens_zone => {
                     emit.open_zone(inst, bindings.before(inst, &emit), site)
                 }
                 Effect::Gap if step.is_in_region() => emit.leave_gap(inst),
@@ -147,6 +161,22 @@ impl Cancellation {
         bindings.finish();
         order_roots_after_initialisation(flow);
         remove_markers(function);
+    }
+}
+
+/// A check splits its block, which moves all that follows it. So a long block is first cut into
+/// parts, from its end.
+fn shorten_blocks(flow: &Flow<'_>) {
+    const MOST_CHECKS: usize = 64;
+    let splits = |step: &Step<'_>| match step.effect {
+        Effect::Point(_) | Effect::Poll(_) => true,
+        Effect::Gap | Effect::Call(Callee::Pending(_)) => step.is_in_region(),
+        _ => false,
+    };
+    let checks: Vec<_> = flow.steps().filter(splits).map(|step| step.inst).collect();
+    let blocks: Vec<_> = checks.chunk_by(|a, b| a.block() == b.block()).collect();
+    for part in blocks.into_iter().flat_map(|block| block.chunks(MOST_CHECKS).skip(1).rev()) {
+        part[0].split_block_before("");
     }
 }
 

@@ -28,6 +28,7 @@
 
 mod autocancel;
 mod bindings;
+mod budget;
 mod checker;
 mod effects;
 mod emit;

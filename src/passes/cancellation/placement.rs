@@ -8,8 +8,9 @@
 //! block gets its variables, so it finds them as they were at a marker that inference saw. Nor does
 //! it move past a side effect: that may be `iterate` taking an item, which must reach the body.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::budget;
 use super::effects::is_real_call;
 use super::loops::{
     has_calls, is_between_rounds, is_pure, is_short, poll_positions, separate_latches,
@@ -17,7 +18,7 @@ use super::loops::{
 use super::markers::{Added, Kind, is_marked};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::handlers::may_return_twice;
-use crate::ir::{Analyses, Change, Function, Inst, Loop};
+use crate::ir::{Analyses, Block, Change, Function, Inst, Loop};
 use crate::passes::{FunctionPass, Outcome};
 
 pub struct PlaceMarkers;
@@ -29,7 +30,12 @@ impl FunctionPass for PlaceMarkers {
         if !is_marked(function) {
             return Ok(Change::Nothing);
         }
+        if budget::is_exceeded(function, analyses, c"rust-place-markers", "no check is moved") {
+            pin(function.insts().filter_map(Added::of).collect());
+            return Ok(Change::Instructions);
+        }
         separate_latches(function, analyses);
+        pin_in_irreducible_cycles(function, analyses);
         let loops = analyses.loops(function);
         let mut owned = Owned::default();
         let mut outside = Vec::new();
@@ -54,7 +60,7 @@ impl FunctionPass for PlaceMarkers {
         }
         for marker in outside {
             match marker.kind {
-                // Its loop is irreducible, or never goes round.
+                // Its loop never goes round.
                 Kind::Loop => marker.turn_into(Kind::Pinned),
                 _ if is_leaf => marker.inst.erase(),
                 _ => {}
@@ -62,6 +68,34 @@ impl FunctionPass for PlaceMarkers {
         }
         Ok(Change::ControlFlow)
     }
+}
+
+/// A cycle that has two entries is no loop to LLVM, so its markers would be taken for those of the
+/// loop around it, and moved to that one's latches.
+fn pin_in_irreducible_cycles<'ir>(function: Function<'ir>, analyses: &Analyses<'ir>) {
+    let cfg = Cfg::of(function);
+    let (loops, dominators) = (analyses.loops(function), analyses.dominators(function));
+    let mut hosts = FxHashSet::default();
+    for (number, &from) in cfg.blocks().iter().enumerate() {
+        let earlier = cfg.successors(number).iter().filter(|&&to| to < number);
+        for to in earlier.map(|&to| cfg.blocks()[to]).filter(|&to| !dominators.dominates(to, from))
+        {
+            let mut around =
+                std::iter::successors(loops.innermost_of(from), |inner| inner.parent());
+            hosts.extend(around.find(|host| host.contains(to)));
+        }
+    }
+    for host in hosts {
+        let own =
+            host.blocks().into_iter().filter(|&block| loops.innermost_of(block) == Some(host));
+        pin(own.flat_map(Block::insts).filter_map(Added::of).collect());
+    }
+}
+
+/// Keeps the later stages from moving the markers of loops.
+fn pin(markers: Vec<Added<'_>>) {
+    let of_loops = markers.into_iter().filter(|marker| marker.kind == Kind::Loop);
+    of_loops.for_each(|marker| marker.turn_into(Kind::Pinned));
 }
 
 /// Whether the function calls anything, other than to throw.

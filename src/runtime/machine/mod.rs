@@ -4,4 +4,4 @@
 #[cfg_attr(not(all(target_os = "linux", target_arch = "x86_64")), path = "unsupported.rs")]
 mod platform;
 
-pub(super) use platform::{Context, is_supported};
+pub(super) use platform::{Context, SMALLEST_SIGNAL_FRAME, is_supported};
