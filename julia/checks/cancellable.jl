@@ -81,7 +81,8 @@ function with_entry_marker(code)::Expr
         Meta.isexpr(code, :block) ? first_statement(parts) : 0
     end
     is_try = Meta.isexpr(code, (:try, :tryfinally))
-    is_try || (inner in eachindex(parts) && begins_with_try(parts[inner])) ||
+    is_try ||
+        (inner in eachindex(parts) && begins_with_try(parts[inner])) ||
         return with_marker(:entry_marker, code)
     parts[inner] = with_entry_marker(parts[inner])
     return expression((code::Expr).head, parts)
@@ -137,7 +138,8 @@ end
 function with_loop_markers(code)
     code isa Expr || return code
     is_deferred = code.head in (:quote, :inert, :function, :macro, :->, :do, :struct, :module)
-    (is_deferred || is_definition(code) || code.head === :macrocall && !is_test_set(code)) && return code
+    (is_deferred || is_definition(code) || code.head === :macrocall && !is_test_set(code)) &&
+        return code
     parts = Any[with_loop_markers(part) for part in code.args]
     code.head === :continue && return Expr(:block, marker(:loop_marker), code)
     code.head in (:for, :while) && (parts[2] = Expr(:block, parts[2], marker(:loop_marker)))
@@ -148,7 +150,9 @@ is_test_set(call::Expr)::Bool = call.args[1] === Symbol("@testset")
 
 # The check ends the body. So it comes before `iterate`, and an item that is taken reaches the body.
 function mark_loop(code::Expr, in_try::Bool)::Expr
-    top = code.head === :for ? mark_ranges(code.args[1]::Expr, in_try) : add_markers(code.args[1], in_try)
+    top = code.head === :for ?
+        mark_ranges(code.args[1]::Expr, in_try) :
+        add_markers(code.args[1], in_try)
     body = add_markers(code.args[2], in_try)
     parts = Meta.isexpr(body, :block) ? copy((body::Expr).args) : Any[body]
     # The hints of `@simd` must stay last.
@@ -180,7 +184,8 @@ end
 # The first part is the element or the condition. A nested generator marks its own.
 function mark_generator(code::Expr, in_try::Bool)::Expr
     parts = Any[add_markers(part, in_try) for part in code.args]
-    Meta.isexpr(parts[1], (:generator, :flatten)) || (parts[1] = with_marker(:loop_marker, parts[1]))
+    Meta.isexpr(parts[1], (:generator, :flatten)) ||
+        (parts[1] = with_marker(:loop_marker, parts[1]))
     return expression(code.head, parts)
 end
 

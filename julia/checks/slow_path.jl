@@ -25,7 +25,8 @@ end
 # Returns whether it has done so.
 function give_up_thread(here::Situation)::Bool
     is_free = here.locks == 0 && here.protections == 0
-    is_free && !(here.is_in_compiler || here.is_in_finalizer || here.holds_runtime_lock) || return false
+    is_free && !(here.is_in_compiler || here.is_in_finalizer || here.holds_runtime_lock) ||
+        return false
     Internals.yield_and_keep_thread()
     return true
 end

@@ -4,11 +4,28 @@ module Internals
 
 using Base: AlwaysLockedST, AsyncCondition, GenericCondition, LOCKED_BIT, PARKED_BIT, Process
 using Base: ThreadSynchronizer, _increment_n_avail, _wait2, bodyfunction, check_channel_state
-using Base: tls_world_age, get_world_counter, inferencebarrier, invoke_in_world, isbuffered, moduleroot
+using Base:
+    tls_world_age,
+    get_world_counter,
+    inferencebarrier,
+    invoke_in_world,
+    isbuffered,
+    moduleroot
 using Base: preserve_handle, unpreserve_handle, signature_type, to_tuple_type, typesof
-using Base: show_tuple_as_call, show_backtrace, unwrap_unionall, rewrap_unionall, maybeview, root_module
+using Base:
+    show_tuple_as_call,
+    show_backtrace,
+    unwrap_unionall,
+    rewrap_unionall,
+    maybeview,
+    root_module
+using Base: BitInteger, IEEEFloat, CodegenParams, ExceptionStack, IOError, JLOptions, PkgId
+using Base: code_typed_by_type, error_color, info_color, libllvm_version, warn_color
+using Base.Ryu: writefixed
 using Base.ScopedValues: Scope
-using Core: CodeInfo, CodeInstance, MethodInstance
+using Base.Sort: Algorithm, MergeSortAlg, QuickSortAlg
+using Core: Builtin, CodeInfo, CodeInstance, MethodInstance, SimpleVector, TypeofVararg
+using Core: apply_type, kwcall, svec
 
 include("required.jl")
 include("tasks.jl")

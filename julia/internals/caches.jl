@@ -47,8 +47,9 @@ end
 
 # False for the record of an inference with constant arguments, which only its caller holds.
 is_cached(code::CodeInstance)::Bool = @ccall(
-    jl_mi_cache_has_ci(instance_of(code)::Any, code::Any)::Cint
-) != 0
+    jl_mi_cache_has_ci(instance_of(code)::Any, code::Any)::Cint,
+) !=
+    0
 
 is_in_image(@nospecialize(object))::Bool = @ccall(jl_object_in_image(object::Any)::UInt8) != 0
 

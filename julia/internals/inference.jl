@@ -40,14 +40,28 @@ function infer(interpreter::NativeInterpreter, call::InferenceCall)::Union{Nothi
 end
 
 # Hands `code` and its callees to the JIT, if the call asks for machine code.
-function emit(interpreter::NativeInterpreter, call::InferenceCall, code::Union{Nothing, CodeInstance})
+function emit(
+    interpreter::NativeInterpreter,
+    call::InferenceCall,
+    code::Union{Nothing, CodeInstance},
+)
     return in_compiler(Compiler.add_codeinsts_to_jit!, interpreter, code, call.mode)
 end
 
 # Julia records no edges for a top-level statement, so this infers a copy to get them.
-function edges_of(interpreter::NativeInterpreter, thunk::MethodInstance, source::CodeInfo)::Core.SimpleVector
+function edges_of(
+    interpreter::NativeInterpreter,
+    thunk::MethodInstance,
+    source::CodeInfo,
+)::Core.SimpleVector
     result, code = InferenceResult(thunk), copy(source)
-    frame = in_compiler(InferenceState, result, code, Compiler.CACHE_MODE_NULL, interpreter)::InferenceState
+    frame = in_compiler(
+        InferenceState,
+        result,
+        code,
+        Compiler.CACHE_MODE_NULL,
+        interpreter,
+    )::InferenceState
     in_compiler(Compiler.typeinf, interpreter, frame)
     in_compiler(Compiler.compute_edges!, frame)
     return Core.svec(frame.edges...)

@@ -17,13 +17,30 @@ const TOOL_MODULES = Module[
 
 # Printing of types, names and numbers, which nearly every error path reaches, and the loader.
 const TOOL_SIGNATURES = Any[
-    Tuple{typeof(show), IO, Union{Type, TypeVar, Module, Symbol, Method, Signed, Unsigned, AbstractChar}},
-    Tuple{Union{typeof(Base._show_type), typeof(Base.show_type_name), typeof(Base.show_sym)}, Vararg},
-    Tuple{Union{typeof(Base.show_backtrace), typeof(Base.display_error), typeof(Base.depwarn)}, Vararg},
+    Tuple{
+        typeof(show),
+        IO,
+        Union{Type, TypeVar, Module, Symbol, Method, Signed, Unsigned, AbstractChar},
+    },
+    Tuple{
+        Union{typeof(Base._show_type), typeof(Base.show_type_name), typeof(Base.show_sym)},
+        Vararg,
+    },
+    Tuple{
+        Union{typeof(Base.show_backtrace), typeof(Base.display_error), typeof(Base.depwarn)},
+        Vararg,
+    },
     Tuple{Union{typeof(string), typeof(ndigits)}, Integer},
     Tuple{typeof(showerror), IO, MethodError},
     Tuple{typeof(get), IOContext, Any, Any},
-    Tuple{Union{typeof(Base.require), typeof(Base._include_dependency), typeof(Base._include_dependency!)}, Vararg},
+    Tuple{
+        Union{
+            typeof(Base.require),
+            typeof(Base._include_dependency),
+            typeof(Base._include_dependency!),
+        },
+        Vararg,
+    },
 ]
 
 const TEST = Base.UUID("8dfed614-e22c-5e08-85e1-65c5234f0b40")
@@ -105,7 +122,17 @@ const GATHERING_SIGNATURES = Any[Tuple{typeof(iterate), Iterators.PartitionItera
 # Structures whose invariants span several stores.
 const FRAGILE_TYPES = Any[BitArray, BitSet, IdDict, IdSet, WeakKeyDict, BigInt]
 # Their updates that take an iterator, and are valid between its items.
-const ITERATING_UPDATES = Any[append!, prepend!, copyto!, union!, intersect!, setdiff!, symdiff!, merge!, Base.fill_bitarray_from_itr!]
+const ITERATING_UPDATES = Any[
+    append!,
+    prepend!,
+    copyto!,
+    union!,
+    intersect!,
+    setdiff!,
+    symdiff!,
+    merge!,
+    Base.fill_bitarray_from_itr!,
+]
 const BUFFER_TYPE = Base.GenericIOBuffer
 
 # The methods that julia/repairs diverts, as functions and the types of their arguments.

@@ -19,7 +19,8 @@ end
 # A copy, which the caller may change.
 function source_of(method::Method, stored::StoredSource = stored_source(method))::CodeInfo
     source = stored.source
-    code = source isa CodeInfo ? copy(source) :
+    code = source isa CodeInfo ?
+        copy(source) :
         @ccall jl_uncompress_ir(method::Any, C_NULL::Ptr{Cvoid}, source::Any)::Ref{CodeInfo}
     code.debuginfo = stored.debuginfo
     return code
@@ -48,10 +49,10 @@ address_of(@nospecialize(object))::Ptr{Cvoid} = @ccall jl_value_ptr(object::Any)
 # Makes statement `i` of `code` have the source location and the flags of statement `origins[i]`.
 function follow_origins!(code::CodeInfo, origins::Vector{Int}, is_new::Vector{Bool})::Nothing
     old = code.debuginfo
-    location(index::Int) = @ccall jl_uncompress1_codeloc(
-        old.codelocs::Any,
-        index::Csize_t,
-    )::NTuple{3, Int32}
+    location(index::Int) = @ccall jl_uncompress1_codeloc(old.codelocs::Any, index::Csize_t)::NTuple{
+        3,
+        Int32,
+    }
     locations = Int32[]
     for origin in origins
         push!(locations, location(origin)...)
@@ -76,7 +77,12 @@ const HARMLESS = TERMINATES | effect_bits(; noub = true, nortcall = true)
 
 # Inference is to learn one thing of a check: that it may throw.
 const ONLY_THROWS = HARMLESS |
-    effect_bits(; consistent = true, effect_free = true, notaskstate = true, inaccessiblememonly = true)
+    effect_bits(;
+        consistent = true,
+        effect_free = true,
+        notaskstate = true,
+        inaccessiblememonly = true,
+    )
 
 # The effects that the author has promised, for the whole of `code` or for a block in it.
 function promises(code::CodeInfo)::UInt16
@@ -109,7 +115,9 @@ function copy_method(home::Module, @nospecialize(f), method::Method)::Nothing
     types = Core.svec(typeof(f), signature.parameters[2:end]...)
     line, code = LineNumberNode(Int(method.line), method.file), source_of(method)
     # A method that supplies defaults calls its own function.
-    own(@nospecialize(part)) = part === SlotNumber(1) ? QuoteNode(signature.parameters[1].instance) : part
+    own(@nospecialize(part)) = part === SlotNumber(1) ?
+        QuoteNode(signature.parameters[1].instance) :
+        part
     map!(own, code.code, code.code)
     foreach(statement -> statement isa Expr && map!(own, statement.args, statement.args), code.code)
     @ccall jl_method_def(

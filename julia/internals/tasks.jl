@@ -6,7 +6,10 @@ current_scope()::Union{Nothing, Scope} = Core.current_scope()
 
 scope_of(task::Task)::Union{Nothing, Scope} = getfield(task, :scope)
 
-set_scope!(scope::Union{Nothing, Scope})::Nothing = (setfield!(current_task(), :scope, scope); nothing)
+set_scope!(scope::Union{Nothing, Scope})::Nothing = (
+    setfield!(current_task(), :scope, scope);
+    nothing
+)
 
 # `body`, in the dynamic scope `scope`.
 macro in_scope(scope, body)
@@ -64,7 +67,9 @@ function addresses_of(task::Task)::Vector{Ptr{Cvoid}}
     return native_entries!(words, Int(count), Returns(true))
 end
 
-function native_entries!(words::Vector{Ptr{Cvoid}}, count::Int, is_wanted::F)::Vector{Ptr{Cvoid}} where {F}
+function native_entries!(words::Vector{Ptr{Cvoid}}, count::Int, is_wanted::F)::Vector{Ptr{
+    Cvoid,
+}} where {F}
     kept, index = 0, 1
     while index <= count
         if UInt(words[index]) == typemax(UInt)

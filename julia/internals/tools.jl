@@ -1,5 +1,8 @@
 # What the REPL hook, the inspection tools and `build_sysimage` need.
 
+# Writes at once, without the event loop.
+const RAW_STDERR = Core.stderr
+
 repl_backend() = Base.active_repl_backend
 
 function repl_module()::Union{Nothing, Module}

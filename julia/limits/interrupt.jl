@@ -33,10 +33,13 @@ function report_waiting()::Nothing
             show(text, MIME("text/plain"), request)
             print(text, "\n")
         end
-        write(Core.stderr, String(take!(text)))
+        write(Internals.RAW_STDERR, String(take!(text)))
     catch error
         # No exception may reach the library.
-        write(Core.stderr, "RustLowering cannot tell why the request waits: $(typeof(error))\n")
+        write(
+            Internals.RAW_STDERR,
+            "RustLowering cannot tell why the request waits: $(typeof(error))\n",
+        )
     end
     return nothing
 end

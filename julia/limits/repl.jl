@@ -16,11 +16,7 @@ function (transform::InterruptibleInput)(@nospecialize(input))
             push!(transforms, InterruptibleInput(transform.repl))
         return input
     end
-    arguments = Any[
-        transform.repl.toplevel_eval_with_hooks,
-        Internals.active_module(),
-        input,
-    ]
+    arguments = Any[transform.repl.toplevel_eval_with_hooks, Internals.active_module(), input]
     return QuoteNode(interruptible(() -> invokelatest(arguments[1], arguments[2], arguments[3])))
 end
 

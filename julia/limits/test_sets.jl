@@ -3,7 +3,15 @@
 # `@testset` calls a set's constructor before the body and `finish` after it, and has no way to wrap
 # the body. So the constructor changes the task's dynamic scope, and `finish` changes it back.
 
-using RustLowering: RustLowering, CancellationToken, Checks, Internals, Limits, Repairs, Tokens, Transform
+using RustLowering:
+    RustLowering,
+    CancellationToken,
+    Checks,
+    Internals,
+    Limits,
+    Repairs,
+    Tokens,
+    Transform
 using RustLowering: iscancelled
 using Test: Test, DefaultTestSet
 
@@ -89,7 +97,7 @@ function record_overrun(
     source::RustLowering.CancellationTokenSource,
 )::Nothing
     request = RustLowering.cancellation_request(source)
-    stack = Base.ExceptionStack([(exception = request, backtrace = Any[])])
+    stack = Internals.ExceptionStack([(exception = request, backtrace = Any[])])
     error = Test.Error(:nontest_error, Expr(:tuple), request, stack, LineNumberNode(0, :none))
     try
         Test.record(results, error)
@@ -149,7 +157,7 @@ function __init__()::Nothing
     Test.push_testset(root)
     atexit() do code
         code == 0 && root.failed || return
-        printstyled(stderr, "Some tests did not pass.\n"; color = Base.error_color())
+        printstyled(stderr, "Some tests did not pass.\n"; color = Internals.error_color())
         # fatou-ignore discouraged-function: the process is exiting, and this sets its status
         exit(1)
     end

@@ -38,7 +38,8 @@ function waiting_requests(seconds::Real = 1.0)::Vector{WaitingRequest}
     found = WaitingRequest[]
     for limit in @lock(OPEN_LIMITS_LOCK, copy(OPEN_LIMITS))
         task, source = (@atomic limit.task), source_of(limit)
-        task !== nothing && iscancelled(source) && seconds_since_request(source) >= seconds || continue
+        task !== nothing && iscancelled(source) && seconds_since_request(source) >= seconds ||
+            continue
         # A limit inside another tells the same, and more exactly.
         inner = findfirst(request -> request.task === task, found)
         inner === nothing || continue

@@ -107,7 +107,7 @@ function with_file_errors(work::Function, path::String, action::String)
     try
         return work()
     catch error
-        error isa Union{SystemError, Base.IOError} || rethrow()
+        error isa Union{SystemError, Internals.IOError} || rethrow()
         reason = error isa SystemError ? Libc.strerror(error.errnum) : error.msg
         throw(LoweringError("$path: error: cannot $action it: $reason"))
     end

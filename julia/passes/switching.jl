@@ -98,7 +98,7 @@ The totals of each pass since the package was loaded, in the JIT and in [`opt`](
 """
 stats()::Dict{String, PassStats} = Dict(pass.name => pass.stats for pass in passes())
 
-versions()::String = "RustLowering $(pkgversion(@__MODULE__)) on Julia $VERSION, LLVM $(Base.libllvm_version)"
+versions()::String = "RustLowering $(pkgversion(@__MODULE__)) on Julia $VERSION, LLVM $(Internals.libllvm_version)"
 
 """
     status([io])

@@ -24,9 +24,21 @@ function divert!(
     return nothing
 end
 
-divert(timing::Transform.Timing, advice, method::Method; options...)::Nothing = divert!(DIVERTS, timing, advice, method; options...)
+divert(timing::Transform.Timing, advice, method::Method; options...)::Nothing = divert!(
+    DIVERTS,
+    timing,
+    advice,
+    method;
+    options...,
+)
 
-repair(advice, method::Method; options...)::Nothing = divert(INSTEAD, advice, method; is_repair = true, options...)
+repair(advice, method::Method; options...)::Nothing = divert(
+    INSTEAD,
+    advice,
+    method;
+    is_repair = true,
+    options...,
+)
 
 # Returns `update()`. If a request stops that, `mend()` runs first.
 @inline function mending(update::U, mend::M) where {U, M}

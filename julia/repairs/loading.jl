@@ -7,7 +7,9 @@ end
 repair(eval_with_checks, which(Core.eval, (Module, Any)))
 
 # A package that is half loaded stays so for the rest of the process.
-shielded(original::Original, arguments::Vararg{Any, N}) where {N} = @in_scope scope_under(nothing) original(arguments...)
+shielded(original::Original, arguments::Vararg{Any, N}) where {N} = @in_scope scope_under(
+    nothing,
+) original(arguments...)
 divert(INSTEAD, shielded, PRIVATE_METHODS.require)
 
 # Julia notes that a finalizer is running only when the collector has called it.

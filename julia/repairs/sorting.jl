@@ -2,15 +2,17 @@
 # sort has lost some. It runs on a copy, which is stored only when it is finished.
 
 using Base.Order: Ordering
-using Base.Sort: Algorithm
+using ..Internals: Algorithm
 
 # A sort of this many numbers is over before anybody could notice that it has no checks.
 const BRIEF_SORT = 4096
 
-const PlainNumber = Union{Bool, Base.BitInteger, Base.IEEEFloat, Char}
+const PlainNumber = Union{Bool, Internals.BitInteger, Internals.IEEEFloat, Char}
 
 is_plain(::Union{typeof(isless), typeof(<), typeof(>), typeof(identity), typeof(abs)})::Bool = true
-is_plain(::Union{Base.Order.ForwardOrdering, typeof(Base.Order.Reverse), Nothing, Bool})::Bool = true
+is_plain(
+    ::Union{Base.Order.ForwardOrdering, typeof(Base.Order.Reverse), Nothing, Bool},
+)::Bool = true
 is_plain(::Union{DenseArray{<:PlainNumber}, SubArray{<:PlainNumber, <:Any, <:Array}})::Bool = true
 is_plain(::Any)::Bool = false
 
@@ -41,20 +43,49 @@ struct WorkingCopy end
     end
 end
 
-function whole_sort!(original, alg, lt, by, rev, order, scratch, ::typeof(sort!), vector::AbstractVector)
+function whole_sort!(
+    original,
+    alg,
+    lt,
+    by,
+    rev,
+    order,
+    scratch,
+    ::typeof(sort!),
+    vector::AbstractVector,
+)
     return sorting(() -> vector, vector, (lt, by, order)) do target
         original(alg, lt, by, rev, order, scratch, sort!, target)
     end
 end
 
-function whole_sort!(original, dims, alg, lt, by, rev, order, scratch, ::typeof(sort!), array::AbstractArray)
+function whole_sort!(
+    original,
+    dims,
+    alg,
+    lt,
+    by,
+    rev,
+    order,
+    scratch,
+    ::typeof(sort!),
+    array::AbstractArray,
+)
     return restoring(() -> original(dims, alg, lt, by, rev, order, scratch, sort!, array), array)
 end
 
 repair(whole_sort!, keyword_body(sort!, (Vector{Int},)))
 repair(whole_sort!, keyword_body(sort!, (Matrix{Int},)))
 
-function whole_sort_range!(original, vector::AbstractVector, lo, hi, alg::Algorithm, order::Ordering, rest::Vararg{Any, N}) where {N}
+function whole_sort_range!(
+    original,
+    vector::AbstractVector,
+    lo,
+    hi,
+    alg::Algorithm,
+    order::Ordering,
+    rest::Vararg{Any, N},
+) where {N}
     sort(target) = original(target, lo, hi, alg, order, rest...)
     # Only the range is copied: a caller may sort many short ranges of one long vector.
     is_part = get(task_local_storage(), WorkingCopy, nothing) === vector
@@ -62,7 +93,12 @@ function whole_sort_range!(original, vector::AbstractVector, lo, hi, alg::Algori
     return sort(vector)
 end
 
-function sorting_part(sort::S, vector::AbstractVector, part::AbstractUnitRange, order::Ordering) where {S}
+function sorting_part(
+    sort::S,
+    vector::AbstractVector,
+    part::AbstractUnitRange,
+    order::Ordering,
+) where {S}
     is_brief = length(part) <= BRIEF_SORT || !AUTOCANCEL[]
     is_plain(vector) && is_plain(order) && is_brief && return protected(() -> sort(vector))
     return task_local_storage(WorkingCopy, vector) do
@@ -70,10 +106,10 @@ function sorting_part(sort::S, vector::AbstractVector, part::AbstractUnitRange, 
     end
 end
 
-for alg in (Base.Sort.QuickSortAlg, PartialQuickSort{Int}, Algorithm)
+for alg in (Internals.QuickSortAlg, PartialQuickSort{Int}, Algorithm)
     repair(whole_sort_range!, which(sort!, (Vector{Int}, Int, Int, alg, Ordering)))
 end
-for (alg, scratch) in ((Base.Sort.MergeSortAlg, Nothing), (Algorithm, Vector{Int}))
+for (alg, scratch) in ((Internals.MergeSortAlg, Nothing), (Algorithm, Vector{Int}))
     types = (Vector{Int}, Int, Int, alg, Ordering, scratch)
     repair(whole_sort_range!, which(sort!, types))
 end

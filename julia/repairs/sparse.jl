@@ -31,7 +31,10 @@ buffers(::Any)::Tuple = ()
 # The advice for a method that updates its argument at `position`.
 struct WholeUpdate{position, is_varargs} end
 
-function (::WholeUpdate{position, is_varargs})(original, given::Vararg{Any, N}) where {position, is_varargs, N}
+function (::WholeUpdate{position, is_varargs})(
+    original,
+    given::Vararg{Any, N},
+) where {position, is_varargs, N}
     arguments = is_varargs ? (given[1:(N - 1)]..., given[N]...) : given
     stored, storage = buffers(arguments[position]), task_local_storage()
     outer = get(storage, WorkingCopy, nothing)
@@ -48,12 +51,15 @@ end
 const DIVERTS = IdDict{Method, Transform.Divert}()
 
 for method in Internals.all_methods()
-    Internals.moduleroot(method.module) === SparseArrays && !Internals.is_generated(method) || continue
+    Internals.moduleroot(method.module) === SparseArrays && !Internals.is_generated(method) ||
+        continue
     occursin('!', String(method.name)) || continue
     f, types = Transform.callee_and_types(method)
     f isa Function && nameof(f) in LONG_UPDATES || continue
     # One entry takes no longer than the snapshot would.
-    indices = nameof(f) === :setindex! ? types[3:end] : nameof(f) === :dropstored! ? types[2:end] : [Any]
+    indices = nameof(f) === :setindex! ?
+        types[3:end] :
+        nameof(f) === :dropstored! ? types[2:end] : [Any]
     all(type -> type <: Integer, indices) && continue
     takes_function = nameof(f) in (:fkeep!, :map!) && !(types[1] <: AbstractArray)
     position = method.nargs - length(types) + takes_function

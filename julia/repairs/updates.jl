@@ -28,10 +28,13 @@ repair(whole_filter!, which(filter!, (Function, Vector{Int})))
 whole_unique!(original, vector::AbstractVector) = restoring(() -> original(vector), vector)
 repair(whole_unique!, PRIVATE_METHODS.grouped_unique)
 
-whole_unique!(original, seen, ::typeof(unique!), key::F, vector::AbstractVector) where {F} = restoring(
-    () -> original(seen, unique!, key, vector),
-    vector,
-)
+whole_unique!(
+    original,
+    seen,
+    ::typeof(unique!),
+    key::F,
+    vector::AbstractVector,
+) where {F} = restoring(() -> original(seen, unique!, key, vector), vector)
 repair(whole_unique!, keyword_body(unique!, (Function, Vector{Int})))
 
 # Base takes out all that it replaces before it puts anything in.
@@ -64,9 +67,15 @@ end
 
 for (advice, f) in (whole_append! => append!, whole_prepend! => prepend!, whole_copy! => copy!)
     # From another vector of the same type it is one `memmove`.
-    repair(advice, which(f, (Vector{Int}, UnitRange{Int})); exempt = Tuple{Any, V, V} where {V <: Vector})
+    repair(
+        advice,
+        which(f, (Vector{Int}, UnitRange{Int}));
+        exempt = Tuple{Any, V, V} where {V <: Vector},
+    )
 end
 
 # This fills whole words, and only then clears the bits past the end.
-whole_rand!(original, rng::Random.AbstractRNG, bits::BitArray, sampler) = protected(() -> original(rng, bits, sampler))
+whole_rand!(original, rng::Random.AbstractRNG, bits::BitArray, sampler) = protected(
+    () -> original(rng, bits, sampler),
+)
 repair(whole_rand!, which(Random.rand!, (Random.AbstractRNG, BitVector, Random.SamplerType{Bool})))

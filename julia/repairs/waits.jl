@@ -2,7 +2,12 @@
 # locks and streams, and the ends of `@sync` and `@threads`, which must outlast their tasks.
 
 wait_for_condition(::Original, condition::GenericCondition) = Tokens.wait_in_base(condition)
-divert(INSTEAD, wait_for_condition, which(wait, (Condition,)); only = Tuple{Union{Condition, Threads.Condition}})
+divert(
+    INSTEAD,
+    wait_for_condition,
+    which(wait, (Condition,));
+    only = Tuple{Union{Condition, Threads.Condition}},
+)
 
 before_wait(_, ::typeof(wait), task::Task)::Nothing = Tokens.wait_for_task(task)
 divert(BEFORE, before_wait, keyword_body(wait, (Task,)))
@@ -43,10 +48,11 @@ function poll(original, interval::Real, ::typeof(timedwait), is_done, seconds::R
 end
 divert(INSTEAD, poll, keyword_body(timedwait, (Function, Float64)))
 
-after_hand_over(value, partner::Union{Channel, Base.Semaphore}, _...)::Nothing = Tokens.note_hand_over(
-    partner,
+after_hand_over(
     value,
-)
+    partner::Union{Channel, Base.Semaphore},
+    _...,
+)::Nothing = Tokens.note_hand_over(partner, value)
 divert(AFTER, after_hand_over, which(take!, (Channel{Any},)))
 divert(AFTER, after_hand_over, which(put!, (Channel{Any}, Any)))
 divert(AFTER, after_hand_over, which(Base.acquire, (Base.Semaphore,)))

@@ -17,7 +17,10 @@ function own_limit(source::CancellationTokenSource)::Union{Nothing, Limit{Cancel
 end
 
 # Why a request of `source` must wait, or `nothing`. `own_locks` are released by the code that asks.
-function hold(source::CancellationTokenSource, here::Situation, own_locks::Int)::Union{Nothing, Symbol}
+function hold(source::CancellationTokenSource, here::Situation, own_locks::Int)::Union{
+    Nothing,
+    Symbol,
+}
     # Generators, macros and the loader run here, and their callers expect no such exception.
     here.is_in_compiler && return :compiler
     # A finalizer belongs to no task, and Julia would drop it half done.
@@ -32,7 +35,8 @@ function hold(source::CancellationTokenSource, here::Situation, own_locks::Int):
     # `disable_sigint`, or one of Base's short updates.
     here.protections > start.protections && return :protected
     # C code that has called back would lose its own locks and memory.
-    is_called_by_foreign_code(limit === nothing ? typemax(UInt) : limit.frame) && return :foreign_caller
+    is_called_by_foreign_code(limit === nothing ? typemax(UInt) : limit.frame) &&
+        return :foreign_caller
     # A `finally` block, or a `catch` block that has this request, gets time to finish.
     (here.cleanups > start.cleanups || is_being_handled(source)) && return :cleanup
     return nothing
@@ -41,7 +45,10 @@ end
 function is_called_by_foreign_code(frame::UInt)::Bool
     LOADED[] || return false
     addresses = Internals.own_addresses(frame)
-    return @ccall LIBRARY.rl_jl_is_called_by_foreign_code(addresses::Ptr{Ptr{Cvoid}}, length(addresses)::Csize_t)::Bool
+    return @ccall LIBRARY.rl_jl_is_called_by_foreign_code(
+        addresses::Ptr{Ptr{Cvoid}},
+        length(addresses)::Csize_t,
+    )::Bool
 end
 
 function is_being_handled(source::CancellationTokenSource)::Bool
@@ -109,7 +116,8 @@ function is_stoppable_at(site::Site, source::CancellationTokenSource, here::Situ
     reason = hold(source, here, 0)
     # Without autocancel, only the program's own `@cancellable` code could be cut short.
     reason === :cleanup && AUTOCANCEL[] && has_overrun!(allowance(source)) && return true
-    reason === nothing && return site != RECURSION || (allowance(source).entries += 1) > ENTRIES_TO_PASS
+    reason === nothing &&
+        return site != RECURSION || (allowance(source).entries += 1) > ENTRIES_TO_PASS
     limit = own_limit(source)
     limit === nothing || (limit.hold = reason)
     return false

@@ -44,13 +44,18 @@ end
     return nothing
 end
 
-wait_in_base(condition::GenericCondition) = wait_under_limit(condition, Int(!(condition isa Condition)))
+wait_in_base(condition::GenericCondition) = wait_under_limit(
+    condition,
+    Int(!(condition isa Condition)),
+)
 
 # Waits until `is_done()`, which `condition` announces.
 function wait_until(is_done::F, condition::ThreadSynchronizer)::Nothing where {F}
-    is_done() || current_limit() === nothing || @lock condition while !is_done()
-        wait_under_limit(condition, 1)
-    end
+    is_done() ||
+        current_limit() === nothing ||
+        @lock condition while !is_done()
+            wait_under_limit(condition, 1)
+        end
     return nothing
 end
 

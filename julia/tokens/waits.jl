@@ -138,9 +138,7 @@ function Base.put!(channel::Channel{T}, value, token::CancellationToken) where {
     item = convert(T, value)
     lock(channel.cond_take.lock, token) do
         await_room(channel, token)
-        isbuffered(channel) ?
-            put!(channel, item) :
-            notify(channel.cond_take, item, false, false)
+        isbuffered(channel) ? put!(channel, item) : notify(channel.cond_take, item, false, false)
     end
     return item
 end

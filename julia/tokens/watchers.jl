@@ -31,7 +31,11 @@ end
 const WATCHERS = WatchList(Threads.SpinLock(), Dict(), 0, nothing)
 
 # A source that is cancelled already may never fire: the caller has to check it afterwards.
-function watch(source::CancellationTokenSource, condition::GenericCondition, delay::Float64)::Watcher
+function watch(
+    source::CancellationTokenSource,
+    condition::GenericCondition,
+    delay::Float64,
+)::Watcher
     handle = source_handle(source)
     watcher = Watcher(source, current_task(), condition, delay, true, 0, 0)
     @lock WATCHERS.lock begin

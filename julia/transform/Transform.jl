@@ -14,7 +14,7 @@ using ..Library
 using ..Tokens: Tokens, CANCEL_TOKEN, source_census
 using ..Internals: Internals, CodeInfo, CodeInstance, MethodInstance, Scope
 using ..Internals: EnterNode, GotoIfNot, GotoNode, ReturnNode, SSAValue, SlotNumber
-using ..Internals: InferenceCall, NativeInterpreter, StoredSource
+using ..Internals: InferenceCall, NativeInterpreter, SimpleVector, StoredSource, svec
 using ..Internals: edges_of, foreign_call, get_world_counter, instance_of, is_in_image, terminates
 
 include("state.jl")

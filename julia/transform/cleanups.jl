@@ -3,7 +3,11 @@
 # Lowering writes such a block twice. One copy is the handler, and ends with `rethrow`. The other is
 # where the jump before the handler leads.
 
-cleanup_mark(name::String)::Expr = foreign_call(name, Nothing, Internals.HARMLESS | Internals.NOTHROW)
+cleanup_mark(name::String)::Expr = foreign_call(
+    name,
+    Nothing,
+    Internals.HARMLESS | Internals.NOTHROW,
+)
 
 function add_cleanup_marks!(insertions::Vector{Insertion}, code::CodeInfo)::Nothing
     statements = code.code
@@ -16,7 +20,8 @@ function add_cleanup_marks!(insertions::Vector{Insertion}, code::CodeInfo)::Noth
         push!(insertions, Insertion(first(handler), cleanup_mark("rl_enter_cleanup")))
         for start in ordinary_copies(statements, enter, handler)
             block = start:(start + length(handler) - 1)
-            enter_mark, leave_mark = cleanup_mark("rl_enter_cleanup"), cleanup_mark("rl_leave_cleanup")
+            enter_mark, leave_mark = cleanup_mark("rl_enter_cleanup"),
+                cleanup_mark("rl_leave_cleanup")
             push!(insertions, Insertion(start, Any[enter_mark], 1:(start - 1)))
             pushfirst!(insertions, Insertion(last(block) + 1, Any[leave_mark], block))
         end

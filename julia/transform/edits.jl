@@ -120,5 +120,7 @@ function callee_of(statements::Vector{Any}, index::Int)
 end
 
 returns(code::CodeInfo)::Vector{Int} = Int[
-    index for index in eachindex(code.code) if code.code[index] isa ReturnNode
+    index
+    for index in eachindex(code.code)
+    if code.code[index] isa ReturnNode
 ]

@@ -30,7 +30,9 @@ function replace_all_stale_code()::Nothing
     for code in suspects
         call = InferenceCall(instance_of(code), world, Internals.ONLY_INFER, Internals.NO_TRIM)
         replacement = infer(call, true)
-        replacement isa CodeInstance && Internals.is_native(code) && Internals.keep_native!(replacement)
+        replacement isa CodeInstance &&
+            Internals.is_native(code) &&
+            Internals.keep_native!(replacement)
     end
     return nothing
 end

@@ -5,7 +5,10 @@
 const MOST_ROUNDS = 6
 
 @noinline Base.@nospecializeinfer function on_inference(@nospecialize(arguments))
-    instance, world, mode, trim = getfield(arguments, 1), getfield(arguments, 2), getfield(arguments, 3), getfield(arguments, 4)
+    instance, world, mode, trim = getfield(arguments, 1),
+        getfield(arguments, 2),
+        getfield(arguments, 3),
+        getfield(arguments, 4)
     call = InferenceCall(instance::MethodInstance, world::UInt, mode::UInt8, trim::UInt8)
     (holds_state() || level() == UNTOUCHED) && return Internals.infer_as_julia(call)
     return infer(call, is_needed_now(call.world))
@@ -13,7 +16,9 @@ end
 
 function is_needed_now(world::UInt)::Bool
     world >= STATE.world || return false
-    return level() == DIVERTED || is_under_token() || ((@atomic STATE.is_always_needed) && !is_shielded())
+    return level() == DIVERTED ||
+        is_under_token() ||
+        ((@atomic STATE.is_always_needed) && !is_shielded())
 end
 
 function infer(call::InferenceCall, is_needed::Bool)
@@ -63,10 +68,10 @@ function infer_once(
     interpreter::NativeInterpreter,
     call::InferenceCall,
     thunk::Union{Nothing, Thunk},
-)::Tuple{Union{Nothing, CodeInstance}, Core.SimpleVector}
+)::Tuple{Union{Nothing, CodeInstance}, SimpleVector}
     if thunk === nothing
         code = Internals.infer(interpreter, call)
-        return code, Core.svec(code)
+        return code, svec(code)
     end
     edges = edges_of(interpreter, call.instance, thunk.source)
     # Inference overwrites the source that it is given.
@@ -89,7 +94,10 @@ end
 
 function note_dynamic_call!(code::CodeInstance, method::Method)::Nothing
     rewrite!(method, CHECKS_ENTRY)
-    entry = Internals.source_entry(instance_of(code), min((@atomic code.max_world), get_world_counter()))
+    entry = Internals.source_entry(
+        instance_of(code),
+        min((@atomic code.max_world), get_world_counter()),
+    )
     entry === nothing || rewrite!(entry, CHECKS_ENTRY)
     return nothing
 end
@@ -119,7 +127,10 @@ function emit(
         union!(unguarded, keys(Internals.optimised_by(interpreter)))
         result isa CodeInstance && push!(unguarded, result)
         for other in unguarded
-            terminates(other) || is_settled(other) || !Internals.is_cached(other) || add_stand_in!(other)
+            terminates(other) ||
+                is_settled(other) ||
+                !Internals.is_cached(other) ||
+                add_stand_in!(other)
         end
     end
     return result

@@ -26,7 +26,8 @@ function add_loop_checks!(insertions::Vector{Insertion}, code::CodeInfo, check::
         # A signal may stop the loop before its first round, so a `catch` must be inferred for that
         # state of the variables too.
         has_try || continue
-        entry = is_for ? Insertion(header - ITERATE_DISTANCE, check) :
+        entry = is_for ?
+            Insertion(header - ITERATE_DISTANCE, check) :
             Insertion(header, Any[check], 1:(header - 1))
         push!(insertions, entry)
     end

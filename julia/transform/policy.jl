@@ -45,7 +45,9 @@ function find_role(method::Method)::Role
     (origin == FROM_DISTRIBUTED || method.module === Threads) && return RUNTIME
     f, types = callee_and_types(method)
     origin == FROM_SPARSE && return is_short_sparse_update(method, f, types) ? WHOLE : ORDINARY
-    f !== nothing && is_subtype_of_any(signature_of(f, types), Internals.TOOL_SIGNATURES) && return TOOL
+    f !== nothing &&
+        is_subtype_of_any(signature_of(f, types), Internals.TOOL_SIGNATURES) &&
+        return TOOL
     is_among(f, Internals.RUNTIME_FUNCTIONS) && return RUNTIME
     any(type -> is_subtype_of_any(type, Internals.RUNTIME_TYPES), types) && return RUNTIME
     is_subtype_of_any(method.sig, Internals.WHOLE_SIGNATURES) && return WHOLE
@@ -60,9 +62,14 @@ function find_role(method::Method)::Role
     return is_update && is_subtype_of_any(types[1], Internals.FRAGILE_TYPES) ? WHOLE : ORDINARY
 end
 
-is_code(@nospecialize(type))::Bool = type !== Colon && type <: Union{Function, Broadcast.Broadcasted}
+is_code(@nospecialize(type))::Bool = type !== Colon &&
+    type <: Union{Function, Broadcast.Broadcasted}
 
-signature_of(@nospecialize(f), types::Vector{Any})::Type = Core.apply_type(Tuple, typeof(f), types...)
+signature_of(@nospecialize(f), types::Vector{Any})::Type = Internals.apply_type(
+    Tuple,
+    typeof(f),
+    types...,
+)
 
 # A sparse array's indices and values must change together. The long updates are diverted, and the
 # private functions are parts of other updates.
@@ -75,7 +82,9 @@ function is_short_sparse_update(method::Method, @nospecialize(f), types::Vector{
     any(type -> type <: Function, types) && return false
     target = Internals.unwrap_unionall(types[1])
     target isa Union && (target = Internals.unwrap_unionall(target.a))
-    return target isa DataType && target.name.wrapper <: AbstractArray && origin_of(target.name.module) == FROM_SPARSE
+    return target isa DataType &&
+        target.name.wrapper <: AbstractArray &&
+        origin_of(target.name.module) == FROM_SPARSE
 end
 
 # The function that `method` belongs to, and the types of its positional arguments.
@@ -86,7 +95,7 @@ function callee_and_types(method::Method)::Tuple{Any, Vector{Any}}
     types = Any[]
     for index in (own + 1):length(parameters)
         type = parameters[index]
-        type isa Core.TypeofVararg && (type = isdefined(type, :T) ? type.T : Any)
+        type isa Internals.TypeofVararg && (type = isdefined(type, :T) ? type.T : Any)
         while type isa TypeVar
             type = type.ub
         end
@@ -116,7 +125,7 @@ function mentions_program(@nospecialize(type), or_abstract::Bool, depth::Int = 0
     inner(@nospecialize(part)) = mentions_program(part, or_abstract, depth + 1)
     type isa Union && return inner(type.a) || inner(type.b)
     type isa UnionAll && return or_abstract || inner(type.body)
-    type isa Core.TypeofVararg && return isdefined(type, :T) ? inner(type.T) : or_abstract
+    type isa Internals.TypeofVararg && return isdefined(type, :T) ? inner(type.T) : or_abstract
     type isa DataType || return false
     or_abstract && isabstracttype(type) && return true
     origin_of(type.name.module) == FROM_PROGRAM && return true

@@ -4,7 +4,8 @@
 function add_stand_in!(code::CodeInstance)::Nothing
     method = instance_of(code).def
     method isa Method && !method.is_for_opaque_closure || return nothing
-    entry = code in STATE.entering ? cglobal((:rl_stand_in_entering_scope, LIBRARY)) :
+    entry = code in STATE.entering ?
+        cglobal((:rl_stand_in_entering_scope, LIBRARY)) :
         cglobal((:rl_stand_in, LIBRARY))
     known = get(STATE.stand_ins, code, nothing)
     if known !== nothing && !Internals.is_expired(known)
@@ -46,7 +47,7 @@ function withdraw(stand_in::CodeInstance, is_needed::Bool)::Bool
 end
 
 function survey_behind(stand_in::CodeInstance, world::UInt)::Nothing
-    survey!(Core.svec(Internals.code_behind(stand_in)), world)
+    survey!(svec(Internals.code_behind(stand_in)), world)
     return Internals.expire!(stand_in)
 end
 
@@ -115,9 +116,9 @@ const TOKEN_SETTING = Union{typeof(CANCEL_TOKEN), Pair{typeof(CANCEL_TOKEN)}}
 function is_scope_maker(instance::MethodInstance)::Bool
     instance.def in SCOPE_CONSTRUCTORS || return false
     types = (Internals.unwrap_unionall(instance.specTypes)::DataType).parameters
-    for index in 1:length(types)
+    for index in eachindex(types)
         type = types[index]
-        type isa Core.TypeofVararg && isdefined(type, :T) && (type = type.T)
+        type isa Internals.TypeofVararg && isdefined(type, :T) && (type = type.T)
         type isa Type && type <: TOKEN_SETTING && return true
     end
     return false
@@ -125,11 +126,11 @@ end
 
 # The code that `edges` reach and that has been neither surveyed nor given a stand-in, and whether any
 # of it puts itself under a token.
-function unguarded_code(edges::Core.SimpleVector, world::UInt)::Tuple{IdSet{CodeInstance}, Bool}
-    found, pending = IdSet{CodeInstance}(), Core.SimpleVector[edges]
+function unguarded_code(edges::SimpleVector, world::UInt)::Tuple{IdSet{CodeInstance}, Bool}
+    found, pending = IdSet{CodeInstance}(), SimpleVector[edges]
     while !isempty(pending)
         edges = pop!(pending)
-        for index in 1:length(edges)
+        for index in eachindex(edges)
             code = code_at(edges[index], world)
             code === nothing && continue
             (code in STATE.entering || is_scope_maker(instance_of(code))) && return found, true

@@ -24,7 +24,7 @@ end
 
 # Surveys from `edges`, retires what is stale, and returns whether any of `edges` was. With
 # `is_last`, all is taken as up to date: another thread keeps inferring it unseen.
-function survey!(edges::Core.SimpleVector, world::UInt, is_last::Bool = false)::Bool
+function survey!(edges::SimpleVector, world::UInt, is_last::Bool = false)::Bool
     survey = Survey(world, IdDict(), MethodInstance[], IdSet{MethodInstance}())
     while true
         verdict = with_state(() -> try_survey!(survey, edges, is_last))
@@ -36,12 +36,11 @@ function survey!(edges::Core.SimpleVector, world::UInt, is_last::Bool = false)::
         empty!(survey.unexpanded)
         empty!(survey.nodes)
     end
-    return
 end
 
-function try_survey!(survey::Survey, edges::Core.SimpleVector, is_last::Bool)::Union{Nothing, Bool}
+function try_survey!(survey::Survey, edges::SimpleVector, is_last::Bool)::Union{Nothing, Bool}
     roots = CodeInstance[]
-    for index in 1:length(edges)
+    for index in eachindex(edges)
         root = code_at(edges[index], survey.world)
         root === nothing || push!(roots, root)
     end
@@ -85,7 +84,9 @@ function walk!(survey::Survey, root::CodeInstance)::Nothing
         callee = code_at(edge, survey.world)
         callee === nothing && continue
         # The edge names no code, and the code that it was inferred from may have been retired.
-        edge isa MethodInstance && get(STATE.stamps, callee, 0) > node.stamp && (node.is_stale = true)
+        edge isa MethodInstance &&
+            get(STATE.stamps, callee, 0) > node.stamp &&
+            (node.is_stale = true)
         known = get(survey.nodes, callee, nothing)
         if known !== nothing
             known.next == 0 || note_recursion!(survey, callee)
@@ -129,7 +130,9 @@ function note_recursion!(survey::Survey, code::CodeInstance)::Nothing
     method = instance.def
     level() == CHECKED && method isa Method || return nothing
     # With abstract arguments, half of Base seems to call itself.
-    origin_of(method.module) == FROM_PROGRAM || isdispatchtuple(instance.specTypes) || return nothing
+    origin_of(method.module) == FROM_PROGRAM ||
+        isdispatchtuple(instance.specTypes) ||
+        return nothing
     survey.nodes[code].reaches_check |= rewrite_for!(survey, code, CHECKS_ENTRY)
     return nothing
 end
@@ -140,7 +143,9 @@ function spread_checks!(survey::Survey, nodes::Vector{Node})::Nothing
     while !isempty(pending)
         node = pop!(pending)
         method = instance_of(node.code).def
-        method isa Method && must_stay_whole(method) && rewrite_for!(survey, node.code, IS_PROTECTED)
+        method isa Method &&
+            must_stay_whole(method) &&
+            rewrite_for!(survey, node.code, IS_PROTECTED)
         for caller in node.callers
             caller.reaches_check || push!(pending, caller)
             caller.reaches_check = true

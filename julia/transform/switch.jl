@@ -21,7 +21,7 @@ end
 
 has_checks(package::Module)::Bool = invokelatest(isdefinedglobal, package, HAS_CHECKS)::Bool
 
-function after_package_load(package::Base.PkgId)::Nothing
+function after_package_load(package::Internals.PkgId)::Nothing
     Base.generating_output() && level() == UNTOUCHED && return nothing
     if level() == UNTOUCHED
         has_checks(Internals.root_module(package)) && raise_level(DIVERTED)
@@ -65,13 +65,14 @@ function change_level(wanted::Level)::Nothing
     @lock SWITCH_LOCK begin
         before = level()
         before == UNTOUCHED && install()
-        before == wanted || with_state() do
-            before == CHECKED && remove_checks!()
-            @atomic STATE.level = wanted
-            empty!(STATE.current)
-            apply_diverts!()
-            scan!()
-        end
+        before == wanted ||
+            with_state() do
+                before == CHECKED && remove_checks!()
+                @atomic STATE.level = wanted
+                empty!(STATE.current)
+                apply_diverts!()
+                scan!()
+            end
     end
     return nothing
 end

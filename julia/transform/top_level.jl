@@ -5,7 +5,9 @@
 
 # The interpreter cannot make a foreign call, but it can call this. It has no loop, so with the effects
 # of any other check, inference would evaluate it.
-@eval @inline top_level_check()::Nothing = $(foreign_call("rl_loop_check", Nothing, Internals.HARMLESS))
+@eval @inline top_level_check()::Nothing = $(
+    foreign_call("rl_loop_check", Nothing, Internals.HARMLESS)
+)
 
 const TOP_LEVEL_CHECK = Expr(:call, QuoteNode(top_level_check))
 

@@ -37,4 +37,3 @@ end
     @test after_preemption(() -> take!(unbuffered), () -> put!(unbuffered, :item)) === :item
     @test after_preemption(() -> take!(buffered), () -> close(buffered)) isa InvalidStateException
 end
-

@@ -4,7 +4,10 @@ using RustLowering, Test
 
 # The file that holds the native code of a function's only specialisation.
 function file_of_code(f)
-    address = RustLowering.Internals.cached_code(only(Base.specializations(only(methods(f)))), Base.get_world_counter()).specptr
+    address = RustLowering.Internals.cached_code(
+        only(Base.specializations(only(methods(f)))),
+        Base.get_world_counter(),
+    ).specptr
     found = Ref{NTuple{4, Ptr{UInt8}}}()
     (@ccall dladdr(address::Ptr{Cvoid}, found::Ptr{Cvoid})::Cint) == 0 && return nothing
     return unsafe_string(found[][1])

@@ -14,9 +14,11 @@ const WRAPPERS = (
     include_string = () -> include_string(Module(), "Main.hang()"),
     asyncmap = () -> asyncmap(_ -> hang(), 1:3),
     bound_channel = () -> take!(Channel(_ -> hang())),
-    sync = () -> @sync(for _ in 1:3
-        @async hang()
-    end),
+    sync = () -> @sync(
+        for _ in 1:3
+            @async hang()
+        end,
+    ),
     fetch = () -> fetch(Threads.@spawn hang()),
     nested = () -> @sync(@async(fetch(Threads.@spawn Base.include(Module(), SCRIPT)))),
 )
@@ -40,19 +42,23 @@ end
     caught = Ref(0)
     @test stops(() -> swallows(caught))
     @test caught[] >= 1
-    @test stops(() -> while true
-        try
-            swallows(caught)
-            sleep(1000)
-        catch
-        end
-    end)
-    @test stops(() -> while true
-        try
-            sleep(1000)
-        catch
-        end
-    end)
+    @test stops(
+        () -> while true
+            try
+                swallows(caught)
+                sleep(1000)
+            catch
+            end
+        end,
+    )
+    @test stops(
+        () -> while true
+            try
+                sleep(1000)
+            catch
+            end
+        end,
+    )
 end
 
 const RELEASED = Threads.Atomic{Bool}(false)
@@ -78,17 +84,24 @@ const OBSTACLES = (
     foreign_call = (() -> read_byte(PIPE[1]), :read_byte),
 )
 
-@testset "a request that waits for a $reason says so" for (reason, (work, place)) in pairs(OBSTACLES)
+@testset "a request that waits for a $reason says so" for (reason, (work, place)) in pairs(
+        OBSTACLES,
+    )
     RELEASED[] = false
     started = Threads.Atomic{Bool}(false)
     task = Threads.@spawn outcome(() -> (started[] = true; work()), 0.1)
     function is_reported()
         found = waiting_requests(0.1)
-        return length(found) == 1 && found[1].reason === reason && any(frame -> frame.func === place, found[1].stack)
+        return length(found) == 1 &&
+            found[1].reason === reason &&
+            any(frame -> frame.func === place, found[1].stack)
     end
     @test timedwait(is_reported, 60) === :ok
     @test only(waiting_requests(0.1)).task === task
-    @test occursin("has not stopped, because", repr(MIME("text/plain"), only(waiting_requests(0.1))))
+    @test occursin(
+        "has not stopped, because",
+        repr(MIME("text/plain"), only(waiting_requests(0.1))),
+    )
     @test isempty(waiting_requests(1000))
     RELEASED[] = true
     reason === :foreign_call && @ccall write(PIPE[2]::Cint, "x"::Cstring, 1::Csize_t)::Cssize_t

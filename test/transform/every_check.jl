@@ -16,7 +16,9 @@ function stop_at(case::Case, structure, check::Int)
         under(() -> invokelatest(case.update, structure), source)
     catch error
         # `asyncmap!` reports any failure of a worker as a closed channel.
-        error isa InvalidStateException || RustLowering.Tokens.request_in(error) !== nothing || rethrow()
+        error isa InvalidStateException ||
+            RustLowering.Tokens.request_in(error) !== nothing ||
+            rethrow()
     end
     return iscancelled(source)
 end
@@ -30,17 +32,29 @@ function try_every_check(case::Case)
         was_stopped = stop_at(case, structure, check)
         is_valid(structure) && case.may_leave(structure, before, after) || return -check
         # The repair must not change what a whole update does.
-        was_stopped || return structure isa Union{IO, Channel} || isequal(structure, after) ? check - 1 : -check
+        was_stopped ||
+            return structure isa Union{IO, Channel} || isequal(structure, after) ?
+                check - 1 :
+                -check
     end
 end
 
 @testset "the table has every exported update" begin
-    exported = [name for home in (Base, Random) for name in names(home) if Base.isexported(home, name)]
+    exported = [
+        name
+        for home in (Base, Random)
+        for name in names(home)
+        if Base.isexported(home, name)
+    ]
     filter!(name -> endswith(String(name), '!') && !occursin(SINGLE_STEPS, String(name)), exported)
     @test isempty(setdiff(exported, keys(UPDATES)))
 end
 
-let cases = [(name, index) for name in sort!(collect(keys(UPDATES))) for index in eachindex(UPDATES[name])]
+let cases = [
+    (name, index)
+    for name in sort!(collect(keys(UPDATES)))
+    for index in eachindex(UPDATES[name])
+]
     shuffle!(Xoshiro(parse(Int, ARGS[1])), cases)
     length(ARGS) > 1 && resize!(cases, parse(Int, ARGS[2]))
     checks = 0

@@ -156,7 +156,9 @@ end
 mutable struct Counter
     taken::Int
 end
-Base.iterate(counter::Counter, _ = nothing) = counter.taken == FOREVER[] ? nothing : (counter.taken += 1, nothing)
+Base.iterate(counter::Counter, _ = nothing) = counter.taken == FOREVER[] ?
+    nothing :
+    (counter.taken += 1, nothing)
 
 function drain(source, last)
     for item in source
@@ -195,7 +197,12 @@ compare(a, b) = (OPAQUE[](); Cint(a - b))
 
 function qsort!(numbers)
     callback = @cfunction(compare, Cint, (Ref{Cint}, Ref{Cint}))
-    @ccall qsort(numbers::Ptr{Cint}, length(numbers)::Csize_t, 4::Csize_t, callback::Ptr{Cvoid})::Cvoid
+    @ccall qsort(
+        numbers::Ptr{Cint},
+        length(numbers)::Csize_t,
+        4::Csize_t,
+        callback::Ptr{Cvoid},
+    )::Cvoid
 end
 
 const PLACES = (
@@ -233,9 +240,11 @@ end
 end
 
 @testset "cleanup that never ends is stopped too" begin
-    @test stops(() -> try
-        hang()
-    finally
-        hang()
-    end)
+    @test stops(
+        () -> try
+            hang()
+        finally
+            hang()
+        end,
+    )
 end

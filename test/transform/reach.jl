@@ -12,9 +12,12 @@ const STEP = Ref{Any}()
 through_dispatch(n) = n < 2 ? n : STEP[](n - 1) + STEP[](n - 2)
 STEP[] = through_dispatch
 
-@generated generated_loop(x, n) = :(for _ in 1:n
-    x = scramble(x)
-end; x)
+@generated generated_loop(x, n) = :(
+    for _ in 1:n
+        x = scramble(x)
+    end;
+    x
+)
 
 function with_goto(n)
     x = UInt(1)
@@ -60,18 +63,33 @@ const WORK = (
     bits_from_generator = () -> BitVector(isodd(spin(n)) for n in fill(FOREVER[], 3)),
     matrix_product = () -> INTEGERS * INTEGERS,
     script = () -> include_string(Module(), "n = 0\nwhile n >= 0\n global n += 1\nend"),
-    script_module = () -> include_string(Module(), "module M\nn = 0\nwhile true\n global n += 1\nend\nend"),
-    interpreted = () -> Core.eval(Module(), :(begin
-        struct Defined end
-        while true end
-    end)),
-    compiled_statement = () -> Core.eval(Module(), :(for i in 1:typemax(Int)
-        Base.donotdelete(i)
-    end)),
+    script_module = () -> include_string(
+        Module(),
+        "module M\nn = 0\nwhile true\n global n += 1\nend\nend",
+    ),
+    interpreted = () -> Core.eval(
+        Module(),
+        :(
+            begin
+                struct Defined end
+                while true end
+            end
+        ),
+    ),
+    compiled_statement = () -> Core.eval(
+        Module(),
+        :(
+            for i in 1:typemax(Int)
+                Base.donotdelete(i)
+            end
+        ),
+    ),
     spawned = () -> fetch(Threads.@spawn hang()),
-    threads = () -> Threads.@threads(for _ in 1:2
-        hang()
-    end),
+    threads = () -> Threads.@threads(
+        for _ in 1:2
+            hang()
+        end,
+    ),
 )
 
 @testset "$name" for (name, work) in pairs(WORK)
@@ -80,7 +98,10 @@ const WORK = (
 end
 
 @testset "a token that is no limit" begin
-    @test_throws CancellationRequest under(() -> unique(i % 7 for i in 1:FOREVER[]), cancelled_source())
+    @test_throws CancellationRequest under(
+        () -> unique(i % 7 for i in 1:FOREVER[]),
+        cancelled_source(),
+    )
     source = CancellationTokenSource()
     task = under(() -> Threads.@spawn(count(isodd, Iterators.cycle(1:3))), source)
     cancel!(source)

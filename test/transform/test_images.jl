@@ -57,6 +57,9 @@ mktempdir() do folder
     @test passes_in_child(`--compiled-modules=strict -e $WITHOUT_US`; env)
     for (root, _, files) in walkdir(joinpath(folder, "depot", "compiled")), file in files
         # Every check and every divert names a function of the library.
-        @test !occursin(r"rl_(loop_check|recursion_check|may_be_under_token)", read(joinpath(root, file), String))
+        @test !occursin(
+            r"rl_(loop_check|recursion_check|may_be_under_token)",
+            read(joinpath(root, file), String),
+        )
     end
 end

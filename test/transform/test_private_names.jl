@@ -8,7 +8,9 @@ const SOURCES = [
 ]
 
 # The module that a path such as `Base.Sort` names, or `nothing`.
-resolve(name::Symbol) = name in (:Base, :Core, :Threads, :Meta, :Sys) ? getglobal(Main, name) : nothing
+resolve(name::Symbol) = name in (:Base, :Core, :Threads, :Meta, :Sys) ?
+    getglobal(Main, name) :
+    nothing
 resolve(_) = nothing
 
 function resolve(path::Expr)
@@ -28,7 +30,9 @@ function private_names(code::Expr)
     return found
 end
 
-const IN_THE_MANUAL = Symbol[]
+const IN_THE_MANUAL = Symbol.(split(
+    "@nospecializeinfer deepcopy_internal eval generating_output get_bool_env include llvmcall",
+))
 
 @testset "$(relpath(file, pkgdir(RustLowering)))" for file in SOURCES
     @test unique(private_names(Meta.parseall(read(file, String)))) == []
@@ -36,5 +40,8 @@ end
 
 @testset "a field that is missing is named" begin
     @test RustLowering.Internals.MISMATCH === nothing
-    @test occursin("has no field tail", RustLowering.Internals.first_missing_field((Task => (:scope, :tail),)))
+    @test occursin(
+        "has no field tail",
+        RustLowering.Internals.first_missing_field((Task => (:scope, :tail),)),
+    )
 end

@@ -37,11 +37,16 @@ sparse_matrix() = sprand(Xoshiro(1), 7, 7, 0.4)
 sparse_vector() = sprand(Xoshiro(1), 30, 0.4)
 
 is_valid(array::AbstractArray) = all(index -> isassigned(array, index), 1:length(array))
-is_valid(bits::BitArray) = length(bits.chunks) == cld(length(bits), 64) && count(bits) == count(collect(bits))
-is_valid(set::AbstractSet) = length(set) == count(_ -> true, set) && all(in(set), set) && allunique(collect(set))
-is_valid(set::BitSet) = length(set) == count(_ -> true, set) && all(word -> count_ones(word) < 32, set.bits)
+is_valid(bits::BitArray) = length(bits.chunks) == cld(length(bits), 64) &&
+    count(bits) == count(collect(bits))
+is_valid(set::AbstractSet) = length(set) == count(_ -> true, set) &&
+    all(in(set), set) &&
+    allunique(collect(set))
+is_valid(set::BitSet) = length(set) == count(_ -> true, set) &&
+    all(word -> count_ones(word) < 32, set.bits)
 is_valid(io::IOBuffer) = isvalid(String(take!(copy(io))))
-is_valid(channel::Channel) = Base.n_avail(channel) == length(channel.data) && !islocked(channel.cond_take)
+is_valid(channel::Channel) = Base.n_avail(channel) == length(channel.data) &&
+    !islocked(channel.cond_take)
 
 function is_valid(dict::AbstractDict)
     entries = [entry for entry in Iterators.filter(_ -> true, dict)]
@@ -80,7 +85,10 @@ struct Case
 end
 Case(make, update) = Case(make, update, anything)
 
-on_each(makers, update, may_leave = anything) = Case[Case(make, update, may_leave) for make in makers]
+on_each(makers, update, may_leave = anything) = Case[
+    Case(make, update, may_leave)
+    for make in makers
+]
 sets() = (() -> Set(items(12)), () -> BitSet(numbers(12) .* 20))
 like(set, values) = set isa BitSet ? values .* 20 : Item.(values)
 sparse_arrays() = (sparse_matrix, sparse_vector)
@@ -115,7 +123,11 @@ const UPDATES = Dict{Symbol, Vector{Case}}(
     :broadcast! => [
         Case(items, v -> broadcast!(slowly, v, v), permutation),
         Case(() -> falses(300), v -> broadcast!(is_odd, v, 1:300)),
-        Case(sparse_matrix, a -> broadcast!((x, y) -> slowly(x) + y, a, copy(a), copy(a')), all_or_nothing),
+        Case(
+            sparse_matrix,
+            a -> broadcast!((x, y) -> slowly(x) + y, a, copy(a), copy(a')),
+            all_or_nothing,
+        ),
     ],
     :circcopy! => [Case(items, v -> circcopy!(v, items()), permutation)],
     :circshift! => [
@@ -179,7 +191,11 @@ const UPDATES = Dict{Symbol, Vector{Case}}(
     ],
     :kron! => [
         Case(() -> zeros(12), v -> kron!(v, [1, 2, 3], [1, 2, 3, 4])),
-        Case(() -> spzeros(14, 14), a -> kron!(a, sparse_matrix(), sparse(ones(2, 2))), all_or_nothing),
+        Case(
+            () -> spzeros(14, 14),
+            a -> kron!(a, sparse_matrix(), sparse(ones(2, 2))),
+            all_or_nothing,
+        ),
     ],
     :map! => [
         Case(items, v -> map!(slowly, v, v), permutation),
@@ -226,7 +242,10 @@ const UPDATES = Dict{Symbol, Vector{Case}}(
         Case(() -> trues(200), v -> pushfirst!(v, false), all_or_nothing),
     ],
     :put! => [Case(() -> Channel{Item}(Inf), channel -> foreach(i -> put!(channel, i), 1:9))],
-    :rand! => [Case(items, v -> rand!(Xoshiro(1), v, items())), Case(() -> falses(200), v -> rand!(Xoshiro(1), v))],
+    :rand! => [
+        Case(items, v -> rand!(Xoshiro(1), v, items())),
+        Case(() -> falses(200), v -> rand!(Xoshiro(1), v)),
+    ],
     :randcycle! => [Case(numbers, v -> randcycle!(Xoshiro(1), v))],
     :randexp! => [Case(matrix, a -> randexp!(Xoshiro(1), a))],
     :randn! => [Case(matrix, a -> randn!(Xoshiro(1), a))],
@@ -241,7 +260,11 @@ const UPDATES = Dict{Symbol, Vector{Case}}(
         Case(() -> BitSet(1:20:200), s -> replace!(x -> slowly(x) + 1, s), all_or_nothing),
     ],
     :resize! => on_each((items, () -> trues(200)), v -> resize!(v, 9), all_or_nothing),
-    :reverse! => on_each((items, matrix, () -> BitVector(isodd.(numbers(200))), sparse_arrays()...), reverse!, permutation),
+    :reverse! => on_each(
+        (items, matrix, () -> BitVector(isodd.(numbers(200))), sparse_arrays()...),
+        reverse!,
+        permutation,
+    ),
     :setdiff! => on_each((items, sets()...), c -> setdiff!(c, like(c, 3:9)), between),
     :setindex! => [
         Case(table, d -> foreach(i -> d[Item(i)] = i, 20:70), between),
@@ -253,14 +276,21 @@ const UPDATES = Dict{Symbol, Vector{Case}}(
         Case(sparse_matrix, a -> a[:, 3] .= 1, all_or_nothing),
         Case(sparse_vector, v -> v[3:20] = 3:20),
     ],
-    :shuffle! => on_each((items, () -> BitVector(isodd.(numbers(90)))), v -> shuffle!(Xoshiro(1), v), permutation),
+    :shuffle! => on_each(
+        (items, () -> BitVector(isodd.(numbers(90)))),
+        v -> shuffle!(Xoshiro(1), v),
+        permutation,
+    ),
     :sizehint! => on_each((items, table, sets()...), c -> sizehint!(c, 500), all_or_nothing),
     :sort! => SORTS,
     :sortperm! => [Case(() -> collect(1:40), v -> sortperm!(v, items()), permutation)],
     :splice! => [Case(items, v -> splice!(v, 3:5, items(9)), all_or_nothing)],
     :sum! => into(sum!),
     :symdiff! => on_each((items, sets()...), c -> symdiff!(c, like(c, 9:45)), between),
-    :take! => [Case(IOBuffer, io -> foreach(_ -> (print(io, "né", '∀', 12); join(io, "αβγ", '→'); take!(io)), 1:3))],
+    :take! => [Case(
+        IOBuffer,
+        io -> foreach(_ -> (print(io, "né", '∀', 12); join(io, "αβγ", '→'); take!(io)), 1:3),
+    )],
     :union! => on_each((items, sets()...), c -> union!(c, like(c, 9:45)), between),
     :unique! => [
         Case(repeating, unique!, between),

@@ -111,22 +111,30 @@ function describe_loop(record::ReportRecord)::Tuple{Symbol, String}
     status == "short" && return (:short, "is short and bounded, so it has no poll")
     status == "region" && isempty(blocker) && return (:region, "is covered by a region")
     status == "region" && return (:region, "is covered by a region until it comes to $blocker")
-    status == "inherited" && !AUTOCANCEL[] &&
+    status == "inherited" &&
+        !AUTOCANCEL[] &&
         return (:unstoppable, "cannot be stopped, unless a caller's region covers it")
-    status == "unreached" && !AUTOCANCEL[] &&
+    status == "unreached" &&
+        !AUTOCANCEL[] &&
         return (
             :unstoppable,
             "cannot be stopped: no check comes before it, or a side effect lies between",
         )
     AUTOCANCEL[] &&
-        return (:unstoppable, "has no checks: it is in a short update, in Julia's runtime, or promises to end")
+        return (
+            :unstoppable,
+            "has no checks: it is in a short update, in Julia's runtime, or promises to end",
+        )
     isempty(record.origin) ||
-        return (:unstoppable, "cannot be stopped: it has side effects, and only autocancel gives it checks")
+        return (
+            :unstoppable,
+            "cannot be stopped: it has side effects, and only autocancel gives it checks",
+        )
     return (:unstoppable, "cannot be stopped: it has a side effect, $blocker, and no poll")
 end
 
 # Which of `NATURES` each function has that has been looked into.
-const Callees = Dict{Core.MethodInstance, Symbol}
+const Callees = Dict{Internals.MethodInstance, Symbol}
 
 function describe_call(record::ReportRecord, @nospecialize(signature), callees::Callees)::Tuple{
     Symbol,
@@ -135,7 +143,9 @@ function describe_call(record::ReportRecord, @nospecialize(signature), callees::
     in_region = endswith(record.status, " in region")
     kind = first(split(record.status))
     waits = "the request is honoured when it returns"
-    kind == "dynamic" && AUTOCANCEL[] && return (:polls, "picks a method that gets checks of its own")
+    kind == "dynamic" &&
+        AUTOCANCEL[] &&
+        return (:polls, "picks a method that gets checks of its own")
     kind == "dynamic" &&
         return (
             :unstoppable,
@@ -152,9 +162,15 @@ function describe_call(record::ReportRecord, @nospecialize(signature), callees::
     nature === :no_loop && return (:short, "has no loop to check, but may call foreign code")
     nature === :whole && return (:unstoppable, "is an update that must stay whole, so $waits")
     nature === :spared &&
-        return (:unstoppable, "is part of Julia's runtime or tools: only its waits and callbacks stop")
+        return (
+            :unstoppable,
+            "is part of Julia's runtime or tools: only its waits and callbacks stop",
+        )
     nature === :native &&
-        return (:unstoppable, "cannot be stopped: only autocancel gives precompiled code checks, so $waits")
+        return (
+            :unstoppable,
+            "cannot be stopped: only autocancel gives precompiled code checks, so $waits",
+        )
     nature === :inherits &&
         return (:unstoppable, "cannot be stopped: no region is open at the call, so $waits")
     return (:unstoppable, "cannot be stopped: it has side effects and no checks, so $waits")
@@ -163,10 +179,10 @@ end
 # Reflection names a callee but does not bind it, so this takes the worst of that name.
 function nature_of_callees(@nospecialize(signature), name::String, callees::Callees)::Symbol
     natures = Symbol[]
-    for (code, _) in Base.code_typed_by_type(signature), statement in code.code
+    for (code, _) in Internals.code_typed_by_type(signature), statement in code.code
         Meta.isexpr(statement, :invoke) || continue
         target = statement.args[1]
-        instance = target isa Core.CodeInstance ? Internals.instance_of(target) : target
+        instance = target isa Internals.CodeInstance ? Internals.instance_of(target) : target
         lstrip(String(instance.def.name), '@') == name &&
             push!(natures, nature_of(instance, target, callees))
     end
@@ -176,9 +192,9 @@ end
 
 const NATURES = (:native, :closes, :spared, :whole, :checks, :inherits, :no_loop, :ends)
 
-function nature_of(instance::Core.MethodInstance, target, callees::Callees)::Symbol
+function nature_of(instance::Internals.MethodInstance, target, callees::Callees)::Symbol
     haskey(callees, instance) && return callees[instance]
-    if AUTOCANCEL[] && target isa Core.CodeInstance
+    if AUTOCANCEL[] && target isa Internals.CodeInstance
         return callees[instance] = Transform.reach_of(target)
     end
     is_in_image(target) && return callees[instance] = :native
@@ -198,9 +214,9 @@ function nature_of(instance::Core.MethodInstance, target, callees::Callees)::Sym
     return callees[instance]
 end
 
-is_in_image(::Core.MethodInstance)::Bool = false
+is_in_image(::Internals.MethodInstance)::Bool = false
 
-function is_in_image(code::Core.CodeInstance)::Bool
+function is_in_image(code::Internals.CodeInstance)::Bool
     entry = @atomic code.specptr
     return entry != C_NULL &&
         @ccall(dladdr(entry::Ptr{Cvoid}, zeros(UInt, 4)::Ptr{UInt})::Cint) != 0

@@ -28,13 +28,13 @@ Base.size(passes::Pipeline)::Tuple{Int} = size(passes.entries)
 Base.getindex(passes::Pipeline, index::Int)::PipelineEntry = passes.entries[index]
 
 """
-    pipeline(; level = Base.JLOptions().opt_level, image = false) -> Pipeline
+    pipeline(; level = Internals.JLOptions().opt_level, image = false) -> Pipeline
 
 The pipeline that Julia builds at an optimisation `level`, for its JIT or for an `image`, after
 RustLowering has edited it. It shows with `+` before what is added and `-` before what is removed.
 Its names are the positions that [`register_pass`](@ref) takes.
 """
-function pipeline(; level::Integer = Base.JLOptions().opt_level, image::Bool = false)::Pipeline
+function pipeline(; level::Integer = Internals.JLOptions().opt_level, image::Bool = false)::Pipeline
     0 <= level <= 3 || throw(ArgumentError("level must be from 0 to 3, not $level"))
     rows = decode_table(@native rl_jl_outline(level::UInt8, image::Bool))
     entries = map(rows) do (state, depth, kind, name)

@@ -39,7 +39,7 @@ total_seconds(profile::PassProfile)::Float64 = sum(
     init = 0.0,
 )
 
-decimals(number::Float64, digits::Int)::String = Base.Ryu.writefixed(number, digits)
+decimals(number::Float64, digits::Int)::String = Internals.writefixed(number, digits)
 
 function Base.show(io::IO, profile::PassProfile)::Nothing
     milliseconds = decimals(1000 * total_seconds(profile), 3)

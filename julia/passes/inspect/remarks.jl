@@ -79,7 +79,7 @@ end
 function Base.show(io::IO, ::MIME"text/plain", remark::Remark)::Nothing
     color = remark.kind === :passed ?
         :green :
-        remark.kind === :missed ? Base.warn_color() : Base.info_color()
+        remark.kind === :missed ? Internals.warn_color() : Internals.info_color()
     printstyled(io, remark.kind; color, bold = true)
     print(io, " ", remark.pass, ": ", strip(remark.message))
     for frame in remark.frames

@@ -27,7 +27,7 @@ end
 # Compiles the method for a call as `code_llvm` does, without running or keeping the code, in the
 # session that `open_session` opens. Returns the findings.
 function observe_compilation(open_session::Function, @nospecialize(f), @nospecialize(types))
-    f isa Core.Builtin && throw(ArgumentError("$f is built in, and is not compiled"))
+    f isa Internals.Builtin && throw(ArgumentError("$f is built in, and is not compiled"))
     close_session(session::String) = @native rl_jl_close_session(parse(UInt64, session)::UInt64)
     return compile_between(open_session, close_session, Internals.signature_type(f, types))
 end
@@ -37,10 +37,10 @@ function compile_between(open::Function, close::C, @nospecialize(signature))::Ve
     world = Internals.get_world_counter()
     instance = Internals.instance_for(signature, world)
     source = Internals.optimised_source(instance, world)
-    source isa Core.CodeInfo || throw(LoweringError("cannot infer $instance"))
+    source isa Internals.CodeInfo || throw(LoweringError("cannot infer $instance"))
     emitted = Ref(EmittedFunction(C_NULL, C_NULL))
     # Level 2 keeps the names of values. Nothing from here to the close yields or compiles Julia.
-    settings = Base.CodegenParams(; debug_info_level = Cint(2))
+    settings = Internals.CodegenParams(; debug_info_level = Cint(2))
     session = open()::String
     local findings
     try
@@ -50,7 +50,7 @@ function compile_between(open::Function, close::C, @nospecialize(signature))::Ve
             source::Any,
             false::Bool,
             true::Bool,
-            settings::Base.CodegenParams,
+            settings::Internals.CodegenParams,
         )::Cvoid
     finally
         findings = close(session)
@@ -69,7 +69,7 @@ end
 # The function and the argument types that a call dispatches on.
 function call_signature(@nospecialize(f), @nospecialize(arguments...); keywords...)::Tuple
     isempty(keywords) && return f, Internals.typesof(arguments...)
-    return Core.kwcall, Internals.typesof(values(keywords), f, arguments...)
+    return Internals.kwcall, Internals.typesof(values(keywords), f, arguments...)
 end
 
 # Turns the arguments of `@macro "pass" option=value f(x)` into `tool("pass", f, types; option)`.
