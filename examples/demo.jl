@@ -17,8 +17,13 @@ end
 
 run(`$JULIA -e "using RustLowering; RustLowering.status()"`)
 
-let path = show_example("A hot loop stops on a timeout", "timeout.jl")
-    show_result("with one thread:", `-t1,0 $path`)
+let names = ("sieve", "top_level_loop", "huge_sort", "swallows_errors")
+    printstyled(
+        "\nUnmodified programs, each under a limit of 2 s (examples/grader.jl)\n\n";
+        bold = true,
+    )
+    files = [joinpath(@__DIR__, "submissions", "$name.jl") for name in names]
+    run(`$JULIA $(joinpath(@__DIR__, "grader.jl")) 2 $files`)
 end
 
 let path = show_example("A miscompilation goes away", "shared_exception.jl")

@@ -11,6 +11,10 @@ let Source = CancellationTokenSource, Token = CancellationToken, OwnLimit = Limi
     for f in (iscancelled, source_handle, cancellation_request, scope_under, wait)
         precompile(f, (Token,))
     end
+    for Parent in (Nothing, Token)
+        precompile(Tokens.child_source, (Tuple{Parent}, Float64, OwnLimit))
+    end
+    Internals.all_methods()
     for Seconds in (Int, Float64)
         precompile(Limits.timed_limit, (Seconds,))
         precompile(sleep, (Seconds, Token))

@@ -15,6 +15,8 @@ end
 const OPEN_LIMITS = OwnLimit[]
 const OPEN_LIMITS_LOCK = Threads.SpinLock()
 
+Transform.has_open_limit()::Bool = @lock OPEN_LIMITS_LOCK !isempty(OPEN_LIMITS)
+
 # `frame` is an address on the stack outside all that will run under the limit.
 @noinline function open!(limit::OwnLimit, frame::UInt)::Nothing
     limit.start, limit.frame = situation(), frame

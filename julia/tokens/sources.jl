@@ -98,7 +98,7 @@ function child_source(
     seconds::Float64,
     own::Union{Nothing, Limit{CancellationTokenSource}},
 )::CancellationTokenSource
-    before_new_source()
+    before_new_source(own !== nothing)
     sources = Memory{CancellationTokenSource}(undef, count(!isnothing, parents))
     filled, limit = 0, own
     for parent in parents

@@ -11,7 +11,7 @@
 module Transform
 
 using ..Library
-using ..Tokens: Tokens, CANCEL_TOKEN, source_census
+using ..Tokens: Tokens, CANCEL_TOKEN
 using ..Internals: Internals, CodeInfo, CodeInstance, MethodInstance, Scope
 using ..Internals: EnterNode, GotoIfNot, GotoNode, ReturnNode, SSAValue, SlotNumber
 using ..Internals: InferenceCall, NativeInterpreter, SimpleVector, StoredSource, svec

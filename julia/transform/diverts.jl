@@ -18,7 +18,11 @@ end
 
 const DIVERTS = IdDict{Method, Divert}()
 
+# The source that each diverted method had.
+const UNDIVERTED_SOURCES = IdDict{Method, StoredSource}()
+
 function divert!(method::Method, divert::Divert)::Nothing
+    UNDIVERTED_SOURCES[method] = Internals.stored_source(method)
     code = Internals.source_of(method)
     arguments = Any[SlotNumber(slot) for slot in 2:method.nargs]
     insertions = Insertion[]

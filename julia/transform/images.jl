@@ -12,6 +12,7 @@ end
 
 # A package image does not hold Base's source, so it must hold no code that only our rewrites give.
 function drop_diverted_code!()::Nothing
+    foreach(entry -> Internals.store_source!(entry...), UNDIVERTED_SOURCES)
     foreach(Internals.expire!, STATE.retired)
     empty!(STATE.current)
     tainted, diverted = IdSet{CodeInstance}(), CodeInstance[]

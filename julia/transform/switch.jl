@@ -28,12 +28,21 @@ function after_package_load(package::Internals.PkgId)::Nothing
     else
         # A scan takes longer than loading a small package, so it waits until there is a token.
         @atomic STATE.is_behind = true
-        ((@atomic STATE.is_always_needed) || source_census().sources > 0) && catch_up()
+        ((@atomic STATE.is_always_needed) || HAS_BARE_SOURCE[] || has_open_limit()) && catch_up()
     end
     return nothing
 end
 
-Tokens.before_new_source()::Nothing = catch_up()
+# A source that is no limit may govern code at any time from then on.
+const HAS_BARE_SOURCE = Threads.Atomic{Bool}(false)
+
+# julia/limits answers this.
+function has_open_limit end
+
+function Tokens.before_new_source(is_limit::Bool)::Nothing
+    is_limit || HAS_BARE_SOURCE[] || (HAS_BARE_SOURCE[] = true)
+    return catch_up()
+end
 
 @inline function catch_up()::Nothing
     (@atomic STATE.is_behind) && !holds_state() && in_own_world(scan_now)

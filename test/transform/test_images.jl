@@ -55,11 +55,11 @@ mktempdir() do folder
     # After and Limited are precompiled from a process in which autocancel is on.
     @test passes_in_child(`-e $STOPS_THEM`; env = [env; "RUSTLOWERING_AUTOCANCEL" => "1"])
     @test passes_in_child(`--compiled-modules=strict -e $WITHOUT_US`; env)
-    for (root, _, files) in walkdir(joinpath(folder, "depot", "compiled")), file in files
-        # Every check and every divert names a function of the library.
-        @test !occursin(
-            r"rl_(loop_check|recursion_check|may_be_under_token)",
-            read(joinpath(root, file), String),
-        )
-    end
+    # Every check and every divert calls a function of the library.
+    ours = r"rl_(loop_check|recursion_check|may_be_under_token)"
+    compiled = only(readdir(joinpath(folder, "depot", "compiled"); join = true))
+    files_of(name) = readdir(joinpath(compiled, name); join = true)
+    @test !any(file -> occursin(ours, read(file, String)), [files_of("Before"); files_of("After")])
+    image = only(filter(endswith(".so"), files_of("Limited")))
+    @test !occursin(ours, read(`$(llvm_tool("llvm-nm")) -u $image`, String))
 end

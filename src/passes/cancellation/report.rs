@@ -2,7 +2,7 @@
 //!
 //! A report is a list of records, ended by `RECORD`, of fields, ended by `FIELD`: a kind, a
 //! status, a detail, the function that the code was written in if that is not the user's, a file,
-//! two lines and a loop's depth. julia/explain.jl puts the statuses into words.
+//! two lines and a loop's depth. `explain` puts the statuses into words.
 
 use std::cell::RefCell;
 use std::iter::once;
