@@ -1,5 +1,6 @@
 # `run_one.jl FILE REPORT` runs one of Julia's own test files much as Julia's test driver does. The
-# report has the number of passed tests, and then a line for each failure, with its place.
+# report has the number of passed tests, and then a line for each failure, with its place. The
+# caller has defined `around(f)`, which calls `f`.
 
 using Random
 using Test
@@ -14,7 +15,7 @@ let (path, report) = ARGS
     Test.push_testset(Test.DefaultTestSet("Julia"))
     results = @testset "$(basename(path))" begin
         Random.seed!(1)
-        Base.include(scope, path)
+        around(() -> Base.include(scope, path))
     end
     counts = Test.get_test_counts(results)
     open(report, "w") do io

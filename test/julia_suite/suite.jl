@@ -5,7 +5,9 @@ const MODES = ["passes", "autocancel"]
 # `mode` is one of `MODES`, or "stock". A crash or a hang is a failure too.
 function run_julia_tests(name, mode)
     prelude = mode == "stock" ? "" : "import RustLowering; @assert !isempty(RustLowering.stats());"
-    code = "$prelude include(popfirst!(ARGS))"
+    # Code gets checks only under a token.
+    call = mode == "autocancel" ? "RustLowering.with_timeout(f, Inf)" : "f()"
+    code = "$prelude around(f) = $call; include(popfirst!(ARGS))"
     files = [joinpath(@__DIR__, "run_one.jl"), joinpath(Support.JULIA_TESTS, "$name.jl")]
     env = ["RUSTLOWERING_AUTOCANCEL" => string(Int(mode == "autocancel"))]
     return mktemp() do report, _
