@@ -19,9 +19,11 @@ public statepoints, Statepoint, Relocate
 public source_handle
 
 include("library.jl")
+include("collections.jl")
 include("pipeline.jl")
 include("extending.jl")
 include("inspect/sessions.jl")
+include("inspect/copies.jl")
 include("inspect/outline.jl")
 include("inspect/diff.jl")
 include("inspect/profile.jl")
@@ -52,6 +54,7 @@ include("tokens_precompile.jl")
 function __init__()::Nothing
     load_library()
     LOADED[] || return nothing
+    count_collections()
     connect_points()
     start_autocancel()
     return nothing

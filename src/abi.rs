@@ -19,6 +19,8 @@ pub mod symbol {
     pub const SLOTS: &str = "rl_slots";
     /// [`VERDICTS`](super::VERDICTS).
     pub const VERDICTS: &str = "rl_verdicts";
+    /// A word that is 1 until collections are counted, and from then on grows by 2 from 2 with each.
+    pub const COLLECTIONS: &str = "rl_collections";
     /// `void (ptls, key, site)`: the slow path of a poll or a point.
     pub const ATTEND: &str = "rl_attend";
     /// `void (ptls)`: lets a collection or a preemption happen inside a region.

@@ -34,7 +34,9 @@ function pass_diff(
     @nospecialize(types::Union{Tuple, Type{<:Tuple}});
     raw::Bool = false,
 )::PassDiff
-    runs = observe_compilation(() -> @native(rl_jl_open_diff(pass::Bytes, raw::Bool)), f, types)
+    runs = observe_compilation(f, types) do method::String
+        return @native rl_jl_open_diff(method::Bytes, pass::Bytes, raw::Bool)
+    end
     changes = [
         PassChange(parse(Int, place), unit, hunks)
         for (place, unit, hunks) in runs

@@ -37,7 +37,9 @@ function pass_remarks(
     @nospecialize(f),
     @nospecialize(types::Union{Tuple, Type{<:Tuple}}),
 )::Remarks
-    rows = observe_compilation(() -> @native(rl_jl_open_remarks(pass::Bytes)), f, types)
+    rows = observe_compilation(f, types) do method::String
+        return @native rl_jl_open_remarks(method::Bytes, pass::Bytes)
+    end
     return Remarks(map(parse_remark, unique(rows)))
 end
 

@@ -24,15 +24,7 @@ struct EmittedFunction
     llvm_function::Ptr{Cvoid}
 end
 
-# Compiles the method for a call as `code_llvm` does, without running or keeping the code, in the
-# session that `open_session` opens. Returns the findings.
-function observe_compilation(open_session::Function, @nospecialize(f), @nospecialize(types))
-    f isa Core.Builtin && throw(ArgumentError("$f is built in, and is not compiled"))
-    close_session(session::String) = @native rl_jl_close_session(parse(UInt64, session)::UInt64)
-    return compile_between(open_session, close_session, Base.signature_type(f, types))
-end
-
-# `close` takes what `open` returns, and gives the findings as text.
+# Compiles a method as `code_llvm` does. `close` takes what `open` returns, and gives the findings as text.
 function compile_between(open::Function, close::C, @nospecialize(signature))::Vector{Row} where {C}
     world = Base.get_world_counter()
     instance = Base.specialize_method(Base._which(signature; world))

@@ -5,48 +5,70 @@
 
 use rustc_hash::FxHashMap;
 
+use super::budget::{Budget, Exhausted};
 use crate::ir::julia::Intrinsic;
 use crate::ir::{Block, Call, Inst};
 
 /// Deeper nesting than this counts as never being left.
 const MAX_DEPTH: i64 = 64;
 
-/// The code from which control may jump back to one call that returns twice.
-pub struct Extent<'ir> {
-    enter: Call<'ir>,
-    /// How many handlers may be open at the start of a block, from this one inwards.
-    depths: FxHashMap<Block<'ir>, i64>,
+/// For some calls that return twice, the code from which control may jump back to each.
+#[derive(Default)]
+pub struct Handlers<'ir> {
+    /// The calls whose handlers may be open at the start of a block.
+    open_at: FxHashMap<Block<'ir>, Vec<Call<'ir>>>,
+    opened_in: FxHashMap<Block<'ir>, Vec<Call<'ir>>>,
 }
 
-impl<'ir> Extent<'ir> {
-    pub fn of(enter: Call<'ir>) -> Self {
-        // Nothing tells when a bare setjmp is finished with.
-        let depth = if is_handler(enter) { 1 } else { MAX_DEPTH };
-        let mut depths = FxHashMap::default();
-        let mut pending = vec![(enter.block(), enter.next(), depth)];
-        while let Some((block, first, depth)) = pending.pop() {
-            let mut rest = std::iter::successors(first, |inst| inst.next());
-            let Some(depth) = rest.try_fold(depth, depth_after) else { continue };
-            for successor in block.successors() {
-                let known = depths.entry(successor).or_insert(0);
-                if *known < depth {
-                    *known = depth;
-                    pending.push((successor, successor.insts().next(), depth));
-                }
+impl<'ir> Handlers<'ir> {
+    pub fn of(
+        enters: impl Iterator<Item = Call<'ir>>,
+        budget: &Budget<'_>,
+    ) -> Result<Self, Exhausted> {
+        let mut handlers = Self::default();
+        for enter in enters {
+            handlers.opened_in.entry(enter.block()).or_default().push(enter);
+            for block in extent(enter, budget)? {
+                handlers.open_at.entry(block).or_default().push(enter);
             }
         }
-        Self { enter, depths }
+        Ok(handlers)
     }
 
-    pub fn enter(&self) -> Call<'ir> {
-        self.enter
+    /// The calls that control may jump back to from `inst`. In the block that closes a handler,
+    /// that handler is among them throughout.
+    pub fn around(&self, inst: Inst<'ir>) -> impl Iterator<Item = Call<'ir>> {
+        let [outer, own] = [&self.open_at, &self.opened_in]
+            .map(|calls| calls.get(&inst.block()).into_iter().flatten().copied());
+        outer.chain(own.filter(move |enter| enter.comes_before(inst)))
     }
+}
 
-    /// It may be true for an instruction in the block that closes the handler.
-    pub fn may_contain(&self, inst: Inst<'ir>) -> bool {
-        self.depths.contains_key(&inst.block())
-            || (inst.block() == self.enter.block() && self.enter.comes_before(inst))
+/// The blocks at whose start the handler of `enter` may be open.
+fn extent<'ir>(
+    enter: Call<'ir>,
+    budget: &Budget<'_>,
+) -> Result<impl Iterator<Item = Block<'ir>>, Exhausted> {
+    // Nothing tells when a bare setjmp is finished with.
+    let depth = if is_handler(enter) { 1 } else { MAX_DEPTH };
+    // How many handlers may be open at the start of a block, from this one inwards.
+    let mut depths = FxHashMap::default();
+    let mut pending = vec![(enter.block(), enter.next(), depth)];
+    while let Some((block, first, depth)) = pending.pop() {
+        let mut steps = 0;
+        let mut rest = std::iter::successors(first, |inst| inst.next()).inspect(|_| steps += 1);
+        let depth = rest.try_fold(depth, depth_after);
+        budget.spend(steps)?;
+        let Some(depth) = depth else { continue };
+        for successor in block.successors() {
+            let known = depths.entry(successor).or_insert(0);
+            if *known < depth {
+                *known = depth;
+                pending.push((successor, successor.insts().next(), depth));
+            }
+        }
     }
+    Ok(depths.into_keys())
 }
 
 /// Whether a call opens one of Julia's exception handlers.

@@ -1,10 +1,11 @@
-//! What code motion needs to know about a loop and about the values that enter it.
+//! What code motion needs to know about a loop.
 
 use rustc_hash::FxHashSet;
 
-use super::escape::{Access, accesses_to};
+use super::budget::{Budget, Exhausted};
+use super::escape::uses_of;
 use crate::ir::julia::Intrinsic;
-use crate::ir::{Attribute, Block, Call, Dominators, Function, Inst, Loop, Opcode, Place, Value};
+use crate::ir::{Attribute, Block, Call, Dominators, Function, Inst, Loop, Place};
 
 /// Whether a collection may run during a call. Other threads' collections wait for such a call too.
 pub fn may_collect(call: Call<'_>) -> bool {
@@ -28,11 +29,9 @@ pub fn may_collect(call: Call<'_>) -> bool {
 /// The slow path of a write barrier.
 pub const QUEUE_ROOT: &str = "ijl_gc_queue_root";
 
-/// Whether a collection may run inside the loop, other than in the call `except`.
-pub fn loop_may_collect<'ir>(the_loop: Loop<'_, 'ir>, except: Option<Call<'ir>>) -> bool {
-    let mut calls = the_loop.insts().filter_map(Inst::as_call);
-    calls.any(|call| Some(call) != except && may_collect(call))
-        || may_get_polls(the_loop.header().function())
+/// Whether a collection may run inside the loop as it is. See also [`may_get_polls`].
+pub fn loop_may_collect(the_loop: Loop<'_, '_>) -> bool {
+    the_loop.insts().filter_map(Inst::as_call).any(may_collect)
 }
 
 /// Marks a write barrier that has moved in front of its stores. Its copies inherit the mark.
@@ -43,150 +42,98 @@ pub const EARLY_BARRIER: Attribute = Attribute::Quoted("rustlowering.early");
 /// Loop rotation can copy such a barrier out of an enclosing loop and leave the stores inside. The
 /// stores always come before the next safepoint, so the search ends at each one.
 pub fn follows_early_barrier(block: Block<'_>) -> bool {
+    /// After a longer search with no safepoint, there may be one.
+    const MAX_INSTRUCTIONS: usize = 4096;
+    if block.function().module().function(Intrinsic::WriteBarrier.name()).is_none() {
+        return false;
+    }
     let is_early = |call: Call<'_>| call.has_attribute(Place::Function, EARLY_BARRIER);
-    let ends =
-        |inst: Inst<'_>| inst.as_call().is_some_and(|call| is_early(call) || may_collect(call));
-    latest_matches(block.terminator(), ends).filter_map(Inst::as_call).any(is_early)
+    let (mut seen, mut searched) = (FxHashSet::default(), 0);
+    let mut pending = vec![block];
+    while let Some(block) = pending.pop() {
+        let earlier = std::iter::successors(Some(block.terminator()), |inst| inst.previous());
+        let mut calls = earlier.inspect(|_| searched += 1).filter_map(Inst::as_call);
+        match calls.find(|&call| is_early(call) || may_collect(call)) {
+            Some(call) if is_early(call) => return true,
+            Some(_) => {}
+            None if searched > MAX_INSTRUCTIONS => return true,
+            None => pending.extend(block.predecessors().filter(|&block| seen.insert(block))),
+        }
+    }
+    false
 }
 
-/// On each path that leads to `end`, the last instruction that `matches`, which may be `end` itself.
-pub fn latest_matches<'ir>(
-    end: Inst<'ir>,
-    matches: impl Fn(Inst<'ir>) -> bool,
-) -> impl Iterator<Item = Inst<'ir>> {
+/// Whether a path from `point` uses `value` before it is defined again.
+pub fn is_used_after<'ir>(
+    value: Inst<'ir>,
+    point: Inst<'ir>,
+    budget: &Budget<'_>,
+) -> Result<bool, Exhausted> {
+    let reader = |(user, index): (Inst<'ir>, u32)| {
+        user.as_phi().map_or(user, |phi| phi.incoming_block(index).terminator())
+    };
+    let mut pending: Vec<Inst> = uses_of(value.value()).map(reader).collect();
+    budget.spend(pending.len())?;
     let mut seen = FxHashSet::default();
-    let mut pending = vec![end];
-    std::iter::from_fn(move || {
-        while let Some(last) = pending.pop() {
-            let mut earlier = std::iter::successors(Some(last), |inst| inst.previous());
-            if let Some(found) = earlier.find(|&inst| matches(inst)) {
-                return Some(found);
-            }
-            let unseen = last.block().predecessors().filter(|&block| seen.insert(block));
+    while let Some(needed_at) = pending.pop() {
+        budget.spend(1)?;
+        let block = needed_at.block();
+        if block == point.block() && point.comes_before(needed_at) {
+            return Ok(true);
+        }
+        if block != value.block() {
+            let unseen = block.predecessors().filter(|&predecessor| seen.insert(predecessor));
             pending.extend(unseen.map(Block::terminator));
         }
-        None
-    })
+    }
+    Ok(false)
 }
 
 /// Whether cancellation may put safepoints into the function's loops, later in the pipeline.
 pub fn may_get_polls(function: Function<'_>) -> bool {
+    let is_marker = |callee: &Function<'_>| {
+        callee.is_named(Intrinsic::CancellationPoint.name())
+            || callee.name_starts_with("rustlowering.")
+    };
+    let mut calls = function.module().functions().filter(is_marker).flat_map(Function::call_sites);
     function.has_attribute(Place::Function, Attribute::Quoted("rustlowering.cancellation"))
-        || function.calls().filter_map(Call::callee).any(|callee| {
-            callee.is_named(Intrinsic::CancellationPoint.name())
-                || callee.name_starts_with("rustlowering.")
-        })
+        || calls.any(|call| call.function() == function)
 }
 
-/// Whether each iteration that goes round again passes through `block`.
-pub fn is_on_every_round<'ir>(
-    block: Block<'ir>,
-    the_loop: Loop<'_, 'ir>,
-    dominators: Dominators<'_, 'ir>,
-) -> bool {
-    the_loop.latches().into_iter().all(|latch| dominators.dominates(block, latch))
-}
+/// The blocks that control cannot avoid on its way from a loop's header to any of some others.
+pub struct Unavoidable<'ir>(FxHashSet<Block<'ir>>);
 
-/// Whether the first iteration passes through `block` before it can branch out or go round again.
-pub fn is_always_reached<'ir>(
-    block: Block<'ir>,
-    the_loop: Loop<'_, 'ir>,
-    dominators: Dominators<'_, 'ir>,
-) -> bool {
-    let ends_round = |from: &Block<'ir>| {
-        from.successors().any(|to| to == the_loop.header() || !the_loop.contains(to))
-    };
-    the_loop.blocks().into_iter().filter(ends_round).all(|end| dominators.dominates(block, end))
-}
-
-/// What is known of a reference wherever it is available, whatever guards its uses.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub enum Validity {
-    /// It may be undefined, or have been read from an object of another type.
-    Unknown,
-    ObjectOrNull,
-    Object,
-}
-
-pub fn validity(reference: Value<'_>) -> Validity {
-    let mut least = Validity::Object;
-    let mut seen = FxHashSet::from_iter([reference]);
-    let mut pending = vec![reference];
-    while let Some(value) = pending.pop() {
-        let skipped = match value.as_inst().map(Inst::opcode) {
-            Some(Opcode::Phi | Opcode::AddrSpaceCast | Opcode::BitCast) => 0,
-            Some(Opcode::Select) => 1,
-            _ => {
-                least = least.min(validity_of_source(value));
-                continue;
-            }
-        };
-        pending.extend(value.operands().skip(skipped).filter(|&operand| seen.insert(operand)));
+impl<'ir> Unavoidable<'ir> {
+    /// Those that each iteration passes through if it goes round again.
+    pub fn on_every_round(the_loop: Loop<'_, 'ir>, dominators: Dominators<'_, 'ir>) -> Self {
+        Self::before(the_loop.latches(), the_loop, dominators)
     }
-    least
-}
 
-fn validity_of_source(value: Value<'_>) -> Validity {
-    const NONNULL: Attribute = Attribute::Builtin("nonnull");
-    let is_nonnull = if value.is_undefined() {
-        return Validity::Unknown;
-    } else if value.is_constant() {
-        !value.is_zero()
-    } else if let Some(call) = value.as_inst().and_then(Inst::as_call) {
-        call.promises(Place::Return, NONNULL)
-    } else if let Some(inst) = value.as_inst() {
-        if inst.opcode() != Opcode::Load || may_be_mistyped(inst) {
-            return Validity::Unknown;
-        }
-        inst.has_metadata("nonnull")
-    } else {
-        is_nonnull_parameter(value)
-    };
-    if is_nonnull { Validity::Object } else { Validity::ObjectOrNull }
-}
+    /// Those that the first iteration passes through before it can branch out or go round again.
+    pub fn on_entry(the_loop: Loop<'_, 'ir>, dominators: Dominators<'_, 'ir>) -> Self {
+        let mut ends = the_loop.blocks();
+        ends.retain(|from| {
+            from.successors().any(|to| to == the_loop.header() || !the_loop.contains(to))
+        });
+        Self::before(ends, the_loop, dominators)
+    }
 
-fn is_nonnull_parameter(parameter: Value<'_>) -> bool {
-    parameter.users().next().is_some_and(|user| {
-        let function = user.function();
-        function.parameters().zip(0..).any(|(candidate, index)| {
-            candidate == parameter
-                && function.has_attribute(Place::Parameter(index), Attribute::Builtin("nonnull"))
-        })
-    })
-}
+    fn before(
+        ends: Vec<Block<'ir>>,
+        the_loop: Loop<'_, 'ir>,
+        dominators: Dominators<'_, 'ir>,
+    ) -> Self {
+        let upwards = |block| {
+            std::iter::successors(Some(block), |&block| dominators.immediate_dominator(block))
+        };
+        let common = ends.into_iter().reduce(|common, end| {
+            upwards(common).find(|&block| dominators.dominates(block, end)).unwrap_or(common)
+        });
+        let inside = |&block: &Block<'ir>| the_loop.contains(block);
+        Self(common.into_iter().flat_map(upwards).take_while(inside).collect())
+    }
 
-/// LLVM may lift a load above the test that makes it valid. When it does, it drops the metadata that
-/// promises dereferenceable bytes.
-fn may_be_mistyped(load: Inst<'_>) -> bool {
-    !load.has_metadata("dereferenceable")
-        && !load.has_metadata("dereferenceable_or_null")
-        && may_rely_on_a_test(load)
-}
-
-/// Whether a load's type and metadata may hold only behind some test of its object.
-///
-/// A phi or a select may give objects of several types. LLVM may put one of them in its place and
-/// still not know that the test always fails. And the fields of an inline struct are null while it
-/// is undefined, which Julia tests on only one of them.
-pub fn may_rely_on_a_test<'ir>(load: Inst<'ir>) -> bool {
-    let object = load.operand(0).underlying_pointer();
-    let is_merged =
-        object.as_inst().is_some_and(|inst| matches!(inst.opcode(), Opcode::Phi | Opcode::Select));
-    let tests = |(user, access): (Inst<'ir>, Access<'ir>)| match access {
-        Access::Loads => {
-            user != load
-                && user.ty().has_gc_pointer()
-                && accesses_to(user.value()).into_iter().any(|(test, _)| is_null_test(test))
-        }
-        // A `typeof`, a `===`, or a callee's `isa`.
-        Access::Inspects | Access::Passed(_) | Access::Captured => {
-            user.is_used() && !is_null_test(user)
-        }
-        _ => false,
-    };
-    is_merged || (!object.is_constant() && accesses_to(object).into_iter().any(tests))
-}
-
-fn is_null_test(inst: Inst<'_>) -> bool {
-    inst.opcode() == Opcode::ICmp && inst.operands().any(Value::is_zero)
+    pub fn contains(&self, block: Block<'ir>) -> bool {
+        self.0.contains(&block)
+    }
 }

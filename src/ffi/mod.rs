@@ -6,6 +6,8 @@ mod plugin;
 
 // What only Julia calls.
 #[cfg(feature = "julia")]
+mod collections;
+#[cfg(feature = "julia")]
 mod interrupt;
 #[cfg(feature = "julia")]
 mod library;

@@ -19,24 +19,34 @@ extern "C" fn rl_jl_outline(failed: &mut bool, level: u8, image: bool) -> String
 /// This and the next two reply with the number of a session.
 #[unsafe(no_mangle)]
 extern "C" fn rl_jl_open_profile(failed: &mut bool) -> StringRet {
-    reply(failed, || Ok(observe::open(Profile::default(), Reach::AllThreads).to_string()))
+    reply(failed, || Ok(observe::open(Profile::default(), Reach::Everything).to_string()))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn rl_jl_open_diff(failed: &mut bool, pass: Bytes<'_>, raw: bool) -> StringRet {
-    reply(
-        failed,
-        || Ok(observe::open(Diff::new(&pass.text(), raw)?, Reach::ThisThread).to_string()),
-    )
+extern "C" fn rl_jl_open_diff(
+    failed: &mut bool,
+    method: Bytes<'_>,
+    pass: Bytes<'_>,
+    raw: bool,
+) -> StringRet {
+    reply(failed, || Ok(observe::open(Diff::new(&pass.text(), raw)?, only(method)).to_string()))
 }
 
 /// An empty name stands for every pass.
 #[unsafe(no_mangle)]
-extern "C" fn rl_jl_open_remarks(failed: &mut bool, pass: Bytes<'_>) -> StringRet {
+extern "C" fn rl_jl_open_remarks(
+    failed: &mut bool,
+    method: Bytes<'_>,
+    pass: Bytes<'_>,
+) -> StringRet {
     reply(failed, || {
         let remarks = Remarks::new(Some(&*pass.text()).filter(|name| !name.is_empty()))?;
-        Ok(observe::open(remarks, Reach::ThisThread).to_string())
+        Ok(observe::open(remarks, only(method)).to_string())
     })
+}
+
+fn only(method: Bytes<'_>) -> Reach {
+    Reach::ModulesNamed((*method.text()).into())
 }
 
 #[unsafe(no_mangle)]

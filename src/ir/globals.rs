@@ -56,6 +56,13 @@ impl<'ir> Global<'ir> {
         llvm!(LLVMSetInitializer(self.as_raw(), contents));
     }
 
+    /// Makes the address of a declared variable null in a process where nothing defines it.
+    pub fn make_import_weak(self) {
+        if llvm!(LLVMIsDeclaration(self.as_raw())) != 0 {
+            llvm!(LLVMSetLinkage(self.as_raw(), LLVMLinkage::LLVMExternalWeakLinkage));
+        }
+    }
+
     pub fn exempt_from_sanitizers(self) {
         llvm!(rls_global_exempt_from_sanitizers(self.as_raw()));
     }

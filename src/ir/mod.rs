@@ -39,6 +39,7 @@ mod motion;
 mod operand_text;
 mod pass;
 mod pass_list;
+mod spans;
 pub mod statepoint;
 mod text;
 mod trips;
@@ -68,6 +69,7 @@ pub use pass_list::{
     OwnedPassList, PassList, Vocabulary, editing_run, has_julia_passes, has_release_layouts,
     llvm_pass_listing, llvm_versions, pass_name_of_class, teach_builder,
 };
+pub use spans::Span;
 pub use types::Type;
 pub use value::{Use, Value};
 pub use watch::{EmittedRemark, RemarkCapture, SourceFrame, Watcher};

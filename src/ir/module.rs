@@ -79,6 +79,11 @@ impl<'ir> Module<'ir> {
             .unwrap_or_else(|| Value::wrap(llvm!(LLVMAddGlobal(self.0, contents.0, name.as_ptr()))))
     }
 
+    /// The JIT has LLVM ignore the names that are given to values. This makes it keep them.
+    pub fn keep_value_names(self) {
+        llvm!(LLVMContextSetDiscardValueNames(self.context(), 0));
+    }
+
     pub fn void_type(self) -> Type<'ir> {
         Type::wrap(llvm!(LLVMVoidTypeInContext(self.context())))
     }

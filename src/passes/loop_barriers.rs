@@ -13,17 +13,23 @@
 //! ordering allows it, so the loads that find the parent are hoisted here. One load's metadata shows
 //! the next to be safe, so a load stays if a test in the loop may be what makes its metadata true.
 
+use std::cell::LazyCell;
+use std::ffi::CStr;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::licm::invariant;
 use super::{FunctionPass, Outcome};
-use crate::analysis::loop_facts::{
-    QUEUE_ROOT, Validity, is_always_reached, is_on_every_round, loop_may_collect,
-    may_rely_on_a_test, validity,
-};
+use crate::analysis::budget::{Budget, Exhausted};
+use crate::analysis::loop_facts::{QUEUE_ROOT, Unavoidable, loop_may_collect, may_get_polls};
+use crate::analysis::validity::{References, Validity};
 use crate::ir::julia::{Intrinsic, address_space};
 use crate::ir::{
     Analyses, AtomicOrdering, Attribute, Block, Builder, Call, Change, Function, Inst,
     IntPredicate, Loop, Opcode, Place, Remark, Value, collector_is_generational,
 };
+
+const NAME: &CStr = c"rust-loop-barriers";
 
 /// Loads stay in a loop with more writes than this, as each pair needs an alias query.
 const MAX_WRITES: usize = 32;
@@ -36,11 +42,26 @@ impl FunctionPass for LoopBarriers {
         if !has_barriers || !collector_is_generational() {
             return Ok(Change::Nothing);
         }
+        let budget = Budget::for_blocks(|| function.blocks());
+        // Loads only move and barriers only go, so no object gains or loses a test.
+        let references = References::new(function, &budget);
+        let gets_polls = LazyCell::new(|| may_get_polls(function));
         let mut remembered = Vec::new();
         for the_loop in analyses.loops(function).all() {
             let Some(preheader) = the_loop.preheader() else { continue };
-            let parents = remove_barriers(the_loop, preheader, analyses);
-            remembered.extend(parents.into_iter().map(|parent| (parent, preheader.terminator())));
+            let calls = the_loop.julia_calls().into_iter();
+            let barriers = calls.filter(|&(kind, _)| kind == Intrinsic::WriteBarrier);
+            let barriers: Vec<Call> = barriers.map(|(_, call)| call).collect();
+            if barriers.is_empty() || loop_may_collect(the_loop) || *gets_polls {
+                continue;
+            }
+            match plan(the_loop, &barriers, &references, &budget, analyses) {
+                Ok(plan) => remembered.extend(plan.remove(barriers, preheader, analyses)),
+                Err(exhausted) => {
+                    exhausted.report(NAME, "rest of the function", barriers[0].inst());
+                    break;
+                }
+            }
         }
         for &(parent, position) in &remembered {
             let is_object =
@@ -51,57 +72,74 @@ impl FunctionPass for LoopBarriers {
     }
 }
 
-/// Erases the barriers that one before the loop can stand for, and returns their parents.
-fn remove_barriers<'ir>(
+/// What can be done for one loop.
+#[derive(Default)]
+struct Plan<'ir> {
+    /// Those for which one barrier before the loop can stand.
+    parents: Vec<Value<'ir>>,
+    hoisted: Vec<Inst<'ir>>,
+}
+
+fn plan<'ir>(
     the_loop: Loop<'_, 'ir>,
-    preheader: Block<'ir>,
+    barriers: &[Call<'ir>],
+    references: &References<'_, 'ir>,
+    budget: &Budget<'_>,
     analyses: &Analyses<'ir>,
-) -> Vec<Value<'ir>> {
-    let calls = the_loop.julia_calls().into_iter();
-    let mut barriers: Vec<Call> =
-        calls.filter(|&(kind, _)| kind == Intrinsic::WriteBarrier).map(|(_, call)| call).collect();
-    if barriers.is_empty() || loop_may_collect(the_loop, None) {
-        return Vec::new();
-    }
-    let writes: Vec<Inst> = the_loop.insts().filter(|inst| inst.may_write_memory()).collect();
-    let dominators = analyses.dominators(preheader.function());
+) -> Result<Plan<'ir>, Exhausted> {
+    let insts: Vec<Inst> = the_loop.insts().collect();
+    budget.spend(insts.len())?;
+    let writes: Vec<Inst> = insts.iter().copied().filter(|inst| inst.may_write_memory()).collect();
+    let dominators = analyses.dominators(the_loop.header().function());
+    let always_reached = LazyCell::new(|| Unavoidable::on_entry(the_loop, dominators));
     let is_stable = |load: Inst<'ir>| {
         writes.len() <= MAX_WRITES
             && !writes.iter().any(|&write| interferes(write, load, analyses))
-            && (!may_rely_on_a_test(load) || is_always_reached(load.block(), the_loop, dominators))
+            && (matches!(references.may_rely_on_a_test(load), Ok(false))
+                || always_reached.contains(load.block()))
     };
     let plan_for = |value: Value<'ir>| invariant::plan(the_loop, [value].into_iter(), is_stable);
-    let mut parents = Vec::new();
-    for &barrier in &barriers {
+    let (mut plan, mut judged, mut worth) =
+        (Plan::default(), FxHashSet::default(), Worth::default());
+    for &barrier in barriers {
         let parent = barrier.operand(0);
-        if !parents.contains(&parent)
-            && parent.ty().address_space() == Some(address_space::TRACKED)
-            && is_worthwhile(barrier, analyses)
-            && validity(parent) != Validity::Unknown
+        if parent.ty().address_space() == Some(address_space::TRACKED)
+            && worth.is_worthwhile(barrier, analyses)
+            && judged.insert(parent)
+            && references.validity(parent)? != Validity::Unknown
             && plan_for(parent).is_some()
         {
-            parents.push(parent);
+            plan.parents.push(parent);
         }
     }
-    if parents.is_empty() {
-        return parents;
+    if !plan.parents.is_empty() {
+        // All are planned first: hoisting drops the metadata that shows the next load to be safe.
+        let loads = insts.iter().filter(|inst| inst.opcode() == Opcode::Load).map(|at| at.value());
+        let planned = plan.parents.iter().copied().chain(loads).filter_map(plan_for).flatten();
+        let mut seen = FxHashSet::default();
+        plan.hoisted = planned.filter(|&inst| seen.insert(inst)).collect();
     }
-    // All are planned first: hoisting drops the metadata that shows the next load to be safe.
-    let loads = the_loop.insts().filter(|inst| inst.opcode() == Opcode::Load).map(Inst::value);
-    let mut hoisted = Vec::new();
-    for inst in parents.iter().copied().chain(loads).filter_map(plan_for).flatten() {
-        if !hoisted.contains(&inst) {
-            hoisted.push(inst);
+    budget.spend(0).map(|()| plan)
+}
+
+impl<'ir> Plan<'ir> {
+    /// Erases the parents' barriers, and returns each parent with the place for its one barrier.
+    fn remove(
+        self,
+        barriers: Vec<Call<'ir>>,
+        preheader: Block<'ir>,
+        analyses: &Analyses<'ir>,
+    ) -> impl Iterator<Item = (Value<'ir>, Inst<'ir>)> + use<'ir> {
+        invariant::hoist(&self.hoisted, preheader, analyses);
+        let parents: FxHashSet<Value> = self.parents.iter().copied().collect();
+        for barrier in barriers.into_iter().filter(|at| parents.contains(&at.operand(0))) {
+            let text =
+                || format!("one write barrier before the loop stands for {}", barrier.value());
+            barrier.remark(NAME, Remark::Passed, "Merged", text);
+            barrier.erase();
         }
+        self.parents.into_iter().map(move |parent| (parent, preheader.terminator()))
     }
-    invariant::hoist(&hoisted, preheader, analyses);
-    barriers.retain(|barrier| parents.contains(&barrier.operand(0)));
-    for barrier in barriers {
-        let text = || format!("one write barrier before the loop stands for {}", barrier.value());
-        barrier.remark(c"rust-loop-barriers", Remark::Passed, "Merged", text);
-        barrier.erase();
-    }
-    parents
 }
 
 /// Whether `load` must not move above `write`.
@@ -113,24 +151,38 @@ fn interferes<'ir>(write: Inst<'ir>, load: Inst<'ir>, analyses: &Analyses<'ir>) 
     }
 }
 
-fn is_worthwhile<'ir>(barrier: Call<'ir>, analyses: &Analyses<'ir>) -> bool {
-    // Lowering drops a barrier whose children are all constants.
-    if barrier.arguments().skip(1).all(Value::is_constant) {
-        return false;
+/// Decides whether a barrier is worth taking out of its loop.
+#[derive(Default)]
+struct Worth<'ir> {
+    is_memory: FxHashMap<Value<'ir>, bool>,
+    /// By a loop's header, the blocks on its every round, if it has one way out.
+    sweeps: FxHashMap<Block<'ir>, Option<Unavoidable<'ir>>>,
+}
+
+impl<'ir> Worth<'ir> {
+    fn is_worthwhile(&mut self, barrier: Call<'ir>, analyses: &Analyses<'ir>) -> bool {
+        // Lowering drops a barrier whose children are all constants.
+        if barrier.arguments().skip(1).all(Value::is_constant) {
+            return false;
+        }
+        let parent = barrier.operand(0);
+        let indexes = |user: Inst| {
+            user.as_call().and_then(Call::julia_intrinsic) == Some(Intrinsic::GcLoaded)
+        };
+        if !*self.is_memory.entry(parent).or_insert_with(|| parent.users().any(indexes)) {
+            return true;
+        }
+        let function = barrier.function();
+        analyses.loops(function).innermost_of(barrier.block()).is_some_and(|the_loop| {
+            let sweep = self.sweeps.entry(the_loop.header()).or_insert_with(|| {
+                let leaves = |to: Block<'ir>| !the_loop.contains(to) && !is_error_path(to);
+                let exits = the_loop.blocks().into_iter().filter(|at| at.successors().any(leaves));
+                (exits.count() == 1)
+                    .then(|| Unavoidable::on_every_round(the_loop, analyses.dominators(function)))
+            });
+            sweep.as_ref().is_some_and(|sweep| sweep.contains(barrier.block()))
+        })
     }
-    let parent = barrier.operand(0);
-    let indexes =
-        |user: Inst| user.as_call().and_then(Call::julia_intrinsic) == Some(Intrinsic::GcLoaded);
-    if !parent.users().any(indexes) {
-        return true;
-    }
-    let function = barrier.function();
-    analyses.loops(function).innermost_of(barrier.block()).is_some_and(|the_loop| {
-        let leaves = |to: Block<'ir>| !the_loop.contains(to) && !is_error_path(to);
-        let exits = the_loop.blocks().into_iter().filter(|block| block.successors().any(leaves));
-        exits.count() == 1
-            && is_on_every_round(barrier.block(), the_loop, analyses.dominators(function))
-    })
 }
 
 /// Whether a few plain jumps lead from `block` to a throw.
@@ -143,7 +195,7 @@ fn is_error_path(block: Block<'_>) -> bool {
 
 /// Before `position`, puts `object` into the remembered set if it is old and not there yet. Until
 /// the next safepoint, references can then be stored into it with no barrier.
-pub(super) fn remember_if_old<'ir>(object: Value<'ir>, position: Inst<'ir>) {
+fn remember_if_old<'ir>(object: Value<'ir>, position: Inst<'ir>) {
     /// The low bits of the header of an old object that is not in the remembered set.
     const OLD_MARKED: i64 = 3;
     /// `memory(argmem: readwrite)`, by which LateLowerGC knows that the call is no safepoint.

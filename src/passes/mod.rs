@@ -3,8 +3,10 @@
 
 pub mod alloc_reuse;
 pub mod cancellation;
+pub mod catch_stores;
 pub mod coro_cleanup;
 pub mod final_lower_gc;
+pub mod initialisers;
 pub mod licm;
 pub mod loop_barriers;
 pub mod statepoints;

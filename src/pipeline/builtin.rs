@@ -4,7 +4,7 @@ use super::registry::Entry;
 
 /// Each pass, with whether it is enabled from the start.
 pub(super) fn entries() -> Vec<(Entry, bool)> {
-    [loop_optimisation(), cancellation(), gc_lowering(), llvm_lowering()]
+    [loop_optimisation(), cancellation(), repairs(), gc_lowering(), llvm_lowering()]
         .into_iter()
         .flatten()
         .collect()
@@ -88,6 +88,33 @@ pub(super) fn cancellation_in_task_field(parameters: &str) -> Entry {
     )
     .step(Replace, "CancellationLoweringPass", "no-op-function")
     .step(Before, "LateLowerGCPass", &format!("rust-cancellation<{parameters}>"))
+}
+
+fn repairs() -> Vec<(Entry, bool)> {
+    use super::registry::Position::{After, Before};
+    use crate::passes::Pass;
+    use crate::passes::catch_stores::CatchStores;
+    use crate::passes::initialisers::{KeepInitialisers, NoteInitialisers};
+
+    let catch = Entry::new(
+        "rust-catch-stores",
+        "makes a catch see what its try stored before it threw",
+        |setup| setup.plain(Pass::Function(Box::new(CatchStores))),
+    )
+    .step(After, "BeforeOptimizationMarkerPass", "rust-catch-stores");
+    let note = Entry::new(
+        "rust-note-initialisers",
+        "notes where each new object is given references",
+        |setup| setup.plain(Pass::Function(Box::new(NoteInitialisers))),
+    );
+    let keep = Entry::new(
+        "rust-keep-initialisers",
+        "zeroes the references of a new object whose first stores were optimised away",
+        |setup| setup.plain(Pass::Function(Box::new(KeepInitialisers))),
+    )
+    .step(After, "BeforeOptimizationMarkerPass", "rust-note-initialisers")
+    .step(Before, "LateLowerGCPass", "rust-keep-initialisers");
+    vec![(catch, true), (note, false), (keep, true)]
 }
 
 fn gc_lowering() -> Vec<(Entry, bool)> {

@@ -13,7 +13,7 @@ use super::threads::{self, Reason, Thread};
 
 unsafe extern "C" {
     #[link_name = "ijl_gc_set_cb_pre_gc"]
-    safe fn set_pre_gc_callback(callback: extern "C" fn(full: c_int), enable: c_int);
+    pub(super) safe fn set_pre_gc_callback(callback: extern "C" fn(full: c_int), enable: c_int);
 }
 
 /// An address in one of Julia's safepoint pages, which are adjacent.

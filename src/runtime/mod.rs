@@ -2,6 +2,7 @@
 
 pub mod allocation;
 pub mod attend;
+pub mod collections;
 mod collector;
 pub mod deadline;
 pub mod interrupt;

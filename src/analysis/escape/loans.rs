@@ -17,6 +17,8 @@ use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::family::{Family, Reach};
+use super::references::Words;
+use crate::analysis::budget::Budget;
 use crate::analysis::handlers::may_return_twice;
 use crate::analysis::summaries;
 use crate::ir::julia::address_space;
@@ -28,6 +30,8 @@ pub struct Loan {
     pub parameter: u32,
     /// The terms also cover each pointer that is read from the argument.
     pub deep: bool,
+    /// The words of these objects that the callee must not read as plain bits.
+    pub held: Words,
     /// The callee may return the argument.
     pub result_is_ignored: bool,
 }
@@ -40,6 +44,7 @@ type Request = (Box<str>, Loan);
 pub struct Borrow {
     parameter: u32,
     deep: bool,
+    read_as_bits: Words,
     is_returned: bool,
     passed_on: Vec<Request>,
 }
@@ -125,6 +130,9 @@ fn published(name: &str) -> Option<Borrows> {
     if name.starts_with(JIT_PREFIX) { summaries::of(name).borrows } else { Some(Arc::default()) }
 }
 
+/// A loan that is passed on more often than this counts as not honoured.
+const MAX_FOLLOWED: usize = 256;
+
 /// Follows a loan through the calls that pass it on. The error names a function not yet known.
 fn decide(
     request: &Request,
@@ -134,12 +142,16 @@ fn decide(
     let mut seen = FxHashSet::from_iter([request.clone()]);
     let mut pending = vec![request.clone()];
     while let Some((name, loan)) = pending.pop() {
+        if seen.len() > MAX_FOLLOWED {
+            return Ok(false);
+        }
         let Some(borrows) = borrows_of(&name) else {
             missing = Some(name);
             continue;
         };
         let fits = |borrow: &&Borrow| {
             (borrow.parameter, borrow.deep) == (loan.parameter, loan.deep)
+                && borrow.read_as_bits & request.1.held == 0
                 && (loan.result_is_ignored || !borrow.is_returned)
         };
         let Some(borrow) = borrows.iter().find(fits) else { return Ok(false) };
@@ -157,6 +169,8 @@ fn request_of(call: Call<'_>, loan: Loan, in_jit: bool) -> Option<Request> {
 fn borrows_of(function: Function<'_>, in_jit: bool) -> Borrows {
     let exits = Exits { function, catches: OnceCell::new(), returning: OnceCell::new() };
     let cuts = FxHashSet::default();
+    // Once it is spent, the remaining parameters count as captured.
+    let budget = Budget::for_blocks(|| function.blocks());
     let mut borrows = Vec::new();
     for (argument, parameter) in function.parameters().zip(0..) {
         if argument.ty().address_space() != Some(address_space::TRACKED) {
@@ -164,14 +178,23 @@ fn borrows_of(function: Function<'_>, in_jit: bool) -> Borrows {
         }
         // A deep family includes the shallow one, so it is no use trying after that has failed.
         borrows.extend([false, true].into_iter().map_while(|deep| {
-            let family = Family::of(argument, Reach { deep, holders: false, cuts: &cuts });
+            let family =
+                Family::of(argument, Reach { deep, holders: false, cuts: &cuts }, &budget).ok()?;
             let lent = family.loans.iter().filter(|(call, _)| exits.may_return_from(call.block()));
             let passed_on: Vec<Request> =
                 lent.map(|&(call, loan)| request_of(call, loan, in_jit)).collect::<Option<_>>()?;
             let is_captured = family.captures.iter().any(|at| exits.may_return_from(at.block()))
                 || (!passed_on.is_empty() && exits.catches());
+            let reads = family.bit_reads.iter().filter(|(at, _)| exits.may_return_from(at.block()));
+            let read_as_bits = reads.fold(0, |all, (_, words)| all | words);
             let is_returned = family.is_returned;
-            (!is_captured).then_some(Borrow { parameter, deep, is_returned, passed_on })
+            (!is_captured).then_some(Borrow {
+                parameter,
+                deep,
+                read_as_bits,
+                is_returned,
+                passed_on,
+            })
         }));
     }
     borrows.into()

@@ -13,6 +13,9 @@ use rustc_hash::FxHashSet;
 use crate::ir::julia::{Intrinsic, address_space};
 use crate::ir::{Block, Call, Inst, Opcode, Use, Value};
 
+/// The runtime's function that makes a `Memory` of any length, and leaves the length to its caller.
+pub const ALLOCATE_MEMORY: &str = "jl_alloc_genericmemory_unchecked";
+
 /// What one use does with a pointer to, or into, an object.
 #[derive(Clone, Copy, Debug)]
 pub enum Access<'ir> {
@@ -24,6 +27,8 @@ pub enum Access<'ir> {
     Merges,
     /// It looks at the pointer or sets plain bytes, and keeps nothing.
     Inspects,
+    /// The result is the distance between two addresses, as for an index into a `Memory`.
+    Measures,
     /// It keeps the object alive over a region.
     Preserves,
     /// The result is read from the object.
@@ -59,8 +64,7 @@ pub fn access<'ir>(user: Inst<'ir>, index: u32) -> Access<'ir> {
         Opcode::Phi => Access::Merges,
         Opcode::Select if index != 0 => Access::Merges,
         Opcode::ICmp => Access::Inspects,
-        // The distance between two addresses is how an index into a `Memory` is computed.
-        Opcode::Sub if user.operands().all(is_address) => Access::Inspects,
+        Opcode::Sub if user.operands().all(is_address) => Access::Measures,
         Opcode::Load => Access::Loads,
         Opcode::Store if index == 1 => Access::Stores(user.operand(0)),
         Opcode::Store => Access::StoredAt(user.operand(1)),

@@ -1,148 +1,215 @@
 //! Emits the caches.
+//!
+//! A cache is a few words on the stack: an address, which the collector does not see, and a *stamp*.
+//! The stamp is the [clock](Frame::clock) at the allocation, or zero. The cache is full only while
+//! its stamp equals the clock, so one tick empties all of a frame's caches.
+//!
+//! Every access is volatile. That keeps the words right across a longjmp, keeps an address from
+//! becoming a reference any earlier than here, and leaves no value live around the loop.
 
-use rustc_hash::FxHashSet;
-
+use super::Site;
 use super::plan::{Plan, Release};
-use super::{MAX_CACHED_BYTES, Site};
+use super::safepoint::poll;
+use crate::abi::symbol;
+use crate::ir::julia::{Intrinsic, address_space};
 use crate::ir::{
-    AtomicOrdering, Attribute, Builder, Inst, IntPredicate, Place, Value, Variable, Variables,
+    AtomicOrdering, Attribute, Builder, Call, Function, Global, Inst, IntPredicate, Opcode, Place,
+    Type, Value,
 };
-use crate::passes::loop_barriers::remember_if_old;
 
-/// A site's variables. The size and the type of the cached object are kept if they can vary.
+/// The stack slots of one site.
 struct Cache<'ir> {
-    object: Variable,
-    null: Value<'ir>,
-    bytes: Option<Variable>,
-    tag: Option<Variable>,
+    object: Value<'ir>,
+    stamp: Value<'ir>,
+    /// A slot for the size and for the type if they can vary, with the operand's index.
+    shape: Vec<(Value<'ir>, u32)>,
 }
 
-pub(super) fn install(plans: &[Plan<'_>]) {
-    let mut guarded = FxHashSet::default();
-    for late in plans.iter().flat_map(|plan| &plan.late_writes) {
-        if guarded.insert(late.write) {
-            remember_if_old(late.parent, late.write);
+/// What the caches of a function share.
+struct Frame<'ir> {
+    function: Function<'ir>,
+    word: Type<'ir>,
+    /// Where the slots get their first values.
+    start: Inst<'ir>,
+    /// The address of the runtime's count of collections.
+    collections: Value<'ir>,
+    /// Twice the number of exceptions that the frame has caught, if it has handlers.
+    catches: Option<Value<'ir>>,
+    /// Takes the write of a release that turns out not to be needed.
+    scrap: Value<'ir>,
+}
+
+/// The plans of each block's sites must be in order. Unless `has_runtime`, the code also runs in a
+/// process that lacks our library, and then reuses nothing.
+pub(super) fn install<'ir>(
+    function: Function<'ir>,
+    plans: &[Plan<'ir>],
+    handlers: &[Call<'ir>],
+    has_runtime: bool,
+) {
+    let frame = Frame::new(function, handlers, has_runtime);
+    let caches: Vec<Cache> = plans.iter().map(|plan| frame.declare(plan.site)).collect();
+    for (plan, cache) in plans.iter().zip(&caches) {
+        plan.releases.iter().for_each(|release| frame.empty(cache, release));
+    }
+    // Last first, since to split a block takes as long as its tail is.
+    for (plan, cache) in plans.iter().zip(&caches).rev() {
+        frame.take_or_allocate(plan.site, cache);
+    }
+}
+
+impl<'ir> Frame<'ir> {
+    fn new(function: Function<'ir>, handlers: &[Call<'ir>], has_runtime: bool) -> Self {
+        let word = function.module().size_type();
+        let start = function.entry().insts().find(|inst| inst.opcode() != Opcode::Alloca);
+        let start = start.expect("a block has a terminator");
+        let scrap = slot(function, "scrap");
+        let collections = function.module().declare_global(symbol::COLLECTIONS, word);
+        let mut frame = Self { function, word, start, collections, catches: None, scrap };
+        if !has_runtime {
+            Global::behind(collections).expect("it is a variable").make_import_weak();
+            let (at, uncounted) = (Builder::before(start), slot(function, "uncounted"));
+            write(&at, word.const_int(1), uncounted);
+            frame.collections = at.select(is_zero(&at, collections), uncounted, collections);
+        }
+        frame.catches = (!handlers.is_empty()).then(|| frame.zeroed_slot("catches"));
+        for (enter, catches) in handlers.iter().zip(frame.catches.into_iter().cycle()) {
+            let at = Builder::after(enter.inst());
+            let is_first_return = is_zero(&at, at.struct_field(enter.value(), 0));
+            let tick = at.select(is_first_return, word.zero(), word.const_int(2));
+            write(&at, at.add(read(&at, word, catches).value(), tick), catches);
+        }
+        frame
+    }
+
+    fn zeroed_slot(&self, name: &str) -> Value<'ir> {
+        let slot = slot(self.function, name);
+        write(&Builder::before(self.start), self.word.zero(), slot);
+        slot
+    }
+
+    fn declare(&self, site: Site<'ir>) -> Cache<'ir> {
+        let varying = Site::SHAPE.into_iter().filter(|&at| !site.call.operand(at).is_constant());
+        Cache {
+            object: slot(self.function, "cache"),
+            stamp: self.zeroed_slot("stamp"),
+            shape: varying.map(|index| (self.zeroed_slot("shape"), index)).collect(),
         }
     }
-    let mut variables = Variables::default();
-    let caches: Vec<Cache> = plans.iter().map(|plan| declare(plan.site, &mut variables)).collect();
-    for (plan, cache) in plans.iter().zip(&caches) {
-        plan.releases.iter().for_each(|release| empty(cache, release, &variables));
+
+    /// A number that grows with each collection and each `catch`. It is never zero, and it is odd
+    /// as long as nothing counts the collections.
+    fn clock(&self, at: &Builder<'ir>) -> Value<'ir> {
+        let collections = read(at, self.word, self.collections).value();
+        self.catches.map_or(collections, |catches| {
+            at.add(collections, read(at, self.word, catches).value())
+        })
     }
-    for (plan, cache) in plans.iter().zip(&caches) {
-        // A cached `Vector` keeps its `Memory` alive, so the limit on that holds for it too.
-        let kept = plans.iter().zip(&caches).filter(|(other, _)| {
-            other.site.call == plan.site.call || other.holders.contains(&plan.site.call)
+
+    fn empty(&self, cache: &Cache<'ir>, release: &Release<'ir>) {
+        let inst = release.inst();
+        let at = Builder::before(match inst.as_phi() {
+            Some(_) => inst.block().first_insertion_point().expect("Julia has no funclets"),
+            None => inst,
         });
-        let sizes: Vec<Variable> = kept.filter_map(|(_, cache)| cache.bytes).collect();
-        let object = take_or_allocate(plan.site, cache, &variables);
-        keep(object, cache, &sizes, &variables);
+        let target = match is_kept(&at, release) {
+            Some(is_kept) => at.select(is_kept, self.scrap, cache.stamp),
+            None => cache.stamp,
+        };
+        write(&at, self.word.zero(), target);
     }
-    variables.promote();
+
+    /// Puts the allocation on a side branch, which fills the cache.
+    fn take_or_allocate(&self, site: Site<'ir>, cache: &Cache<'ir>) {
+        let call = site.call;
+        // Its fences also keep the previous object's last reads before this one's first writes.
+        poll(site);
+        let at = Builder::before(call.inst());
+        // Before the clock: a thread may be suspended for a collection until it loads a reference.
+        let cached = read(&at, call.ty(), cache.object);
+        let shape: Vec<_> = cache
+            .shape
+            .iter()
+            .map(|&(slot, at_index)| (slot, raw(&at, call.operand(at_index))))
+            .collect();
+        let has_changed = |(slot, now): (Value<'ir>, Value<'ir>)| {
+            at.compare(IntPredicate::NE, read(&at, now.ty(), slot).value(), now)
+        };
+        let is_stale = has_changed((cache.stamp, self.clock(&at)));
+        let misses = shape.iter().fold(is_stale, |any, &part| at.or(any, has_changed(part)));
+
+        let leave_miss = call.rarely_before(misses, "allocate");
+        let object =
+            Builder::before(call.inst()).phi(call.ty(), &[(cached.value(), cached.block())]);
+        object.block().value().set_name("allocated");
+        call.replace_all_uses_with(object.value());
+        call.move_before(leave_miss);
+        object.add_incoming(call.value(), call.block());
+        call.add_attribute(Place::Function, Attribute::Builtin("cold"));
+
+        let at = Builder::before(leave_miss);
+        write(&at, raw(&at, call.value()), cache.object);
+        write(&at, at.and(self.clock(&at), self.word.const_int(!1)), cache.stamp);
+        shape.into_iter().for_each(|(slot, now)| write(&at, now, slot));
+    }
 }
 
-fn declare<'ir>(site: Site<'ir>, variables: &mut Variables<'ir>) -> Cache<'ir> {
-    let (function, null) = (site.call.function(), site.call.ty().zero());
-    let object = variables.declare(function, null);
-    let [bytes, tag] = [site.bytes(), site.tag()].map(|operand| {
-        (!operand.is_constant()).then(|| variables.declare(function, operand.ty().zero()))
-    });
-    Cache { object, null, bytes, tag }
-}
-
-fn empty<'ir>(cache: &Cache<'ir>, release: &Release<'ir>, variables: &Variables<'ir>) {
-    let at = release.inst();
-    let module = at.function().module();
-    let bit = |value: bool| module.int_type(1).const_int(value.into());
-    let builder = match release {
-        Release::Catching(_) => Builder::after(at),
-        _ if at.as_phi().is_some() => {
-            Builder::before(at.block().first_insertion_point().expect("Julia has no funclets"))
-        }
-        _ => Builder::before(at),
-    };
-    let is_zero = |value: Value<'ir>| builder.compare(IntPredicate::EQ, value, value.ty().zero());
-    let is_kept = match (release, at.as_phi()) {
+/// The condition on which a release leaves the cache full, if there is one.
+fn is_kept<'ir>(at: &Builder<'ir>, release: &Release<'ir>) -> Option<Value<'ir>> {
+    let module = at.module();
+    match (release, release.inst().as_phi()) {
         (Release::Unless(flag, _), _) => {
             let address = module.pointer_to_address(flag.as_ptr().addr());
-            let flag =
-                builder.volatile_load(module.int_type(8), address, AtomicOrdering::Monotonic);
-            is_zero(is_zero(flag.value()))
+            Some(is_zero(at, is_zero(at, read(at, module.int_type(8), address).value())))
         }
-        (Release::Catching(enter), _) => is_zero(builder.struct_field(enter.value(), 0)),
         (&Release::Choosing(_, index), Some(phi)) => {
-            let taken = phi.incoming_block(index);
-            let edges: Vec<_> =
-                phi.incoming().map(|(_, from)| (bit(from != taken), from)).collect();
-            Builder::before(at).phi(module.int_type(1), &edges).value()
+            let (bit, taken) = (module.int_type(1), phi.incoming_block(index));
+            let edges: Vec<_> = phi
+                .incoming()
+                .map(|(_, from)| (bit.const_int((from != taken).into()), from))
+                .collect();
+            Some(Builder::before(phi.inst()).phi(bit, &edges).value())
         }
         (&Release::Choosing(select, index), None) if !select.operand(0).ty().is_vector() => {
-            // The select may have been harmless with a poison condition, but a branch is not.
-            let condition = builder.frozen(select.operand(0)).value();
-            if index == 1 { is_zero(condition) } else { condition }
+            // The select may have been harmless with a poison condition, but a store is not.
+            let condition = at.frozen(select.operand(0)).value();
+            Some(if index == 1 { is_zero(at, condition) } else { condition })
         }
-        _ => return variables.write(&builder, cache.object, cache.null),
-    };
-    let cached = variables.read(&builder, cache.object);
-    variables.write(&builder, cache.object, builder.select(is_kept, cached, cache.null));
+        _ => None,
+    }
 }
 
-/// Puts the allocation on a side branch, and returns the phi that takes its place.
-fn take_or_allocate<'ir>(
-    site: Site<'ir>,
-    cache: &Cache<'ir>,
-    variables: &Variables<'ir>,
-) -> Inst<'ir> {
-    let call = site.call;
-    let head = call.block();
-    let miss = call.split_block_before("allocate");
-    let join = call.next().expect("a call is no terminator").split_block_before("allocated");
-    let hit = call.function().append_block("reuse");
-    let shape = [(cache.bytes, site.bytes()), (cache.tag, site.tag())];
-    let shape = shape.iter().filter_map(|&(variable, operand)| Some((variable?, operand)));
-
-    head.terminator().erase();
-    let builder = Builder::at_end(head).located_at(call.inst());
-    let cached = variables.read(&builder, cache.object);
-    let mut fits = builder.compare(IntPredicate::NE, cached, cache.null);
-    for (variable, operand) in shape.clone() {
-        let before = variables.read(&builder, variable);
-        fits = builder.and(fits, builder.compare(IntPredicate::EQ, before, operand));
-    }
-    builder.branch(fits, hit, miss);
-
-    let leave_hit = Builder::at_end(hit).located_at(call.inst()).jump(join);
-    remember_if_old(cached, leave_hit);
-
-    let first = join.insts().next().expect("a block is never empty");
-    let object = Builder::before(first).phi(call.ty(), &[(cached, leave_hit.block())]);
-    call.replace_all_uses_with(object.value());
-    object.add_incoming(call.value(), miss);
-
-    call.add_attribute(Place::Function, Attribute::Builtin("cold"));
-    let builder = Builder::after(call.inst());
-    shape.for_each(|(variable, operand)| variables.write(&builder, variable, operand));
-    if site.length.is_none() {
-        // LLVM may have dropped the stores to fields that are never read, but the cache is a root.
-        builder.zero_memory(call.value(), site.bytes(), 8);
-    }
-    object.inst()
+fn is_zero<'ir>(at: &Builder<'ir>, value: Value<'ir>) -> Value<'ir> {
+    at.compare(IntPredicate::EQ, value, value.ty().zero())
 }
 
-/// Caches `object`, unless one of `sizes` is over the limit.
-fn keep<'ir>(
-    object: Inst<'ir>,
-    cache: &Cache<'ir>,
-    sizes: &[Variable],
-    variables: &Variables<'ir>,
-) {
-    let builder = Builder::after(object);
-    // The previous object's last reads stay before this one's first writes, whatever their tags.
-    builder.signal_fence();
-    let kept = sizes.iter().fold(object.value(), |kept, &size| {
-        let size = variables.read(&builder, size);
-        let limit = size.ty().const_int(MAX_CACHED_BYTES as i64);
-        builder.select(builder.compare(IntPredicate::ULE, size, limit), kept, cache.null)
-    });
-    variables.write(&builder, cache.object, kept);
+/// A word on the stack. It has the type of a number, or LateLowerGC would make it a root.
+fn slot<'ir>(function: Function<'ir>, name: &str) -> Value<'ir> {
+    let first = function.entry().first_insertion_point().expect("an entry block has one");
+    Builder::before(first).alloca(function.module().size_type(), 8, name).value()
+}
+
+/// The address of a reference, which keeps nothing alive. Any other value is left as it is.
+fn raw<'ir>(at: &Builder<'ir>, value: Value<'ir>) -> Value<'ir> {
+    if !value.ty().has_gc_pointer() {
+        return value;
+    }
+    let module = at.module();
+    let derived = module.pointer_type(address_space::DERIVED);
+    let signature = module.pointer_type(0).function(&[derived], false);
+    let address_of = module.declare_function(Intrinsic::PointerFromObjref.name(), signature);
+    at.call_as(signature, address_of.value(), &[at.cast_pointer(value, derived)]).value()
+}
+
+/// A reset ends in a `catch` or leaves the frame, so it cannot tear a cache.
+const RESET_SAFE: &str = "julia.reset_safe";
+
+fn read<'ir>(at: &Builder<'ir>, ty: Type<'ir>, slot: Value<'ir>) -> Inst<'ir> {
+    let load = at.volatile_load(ty, slot, AtomicOrdering::NotAtomic);
+    load.set_flag_metadata(RESET_SAFE);
+    load
+}
+
+fn write<'ir>(at: &Builder<'ir>, value: Value<'ir>, slot: Value<'ir>) {
+    at.volatile_store(value, slot, AtomicOrdering::NotAtomic).set_flag_metadata(RESET_SAFE);
 }

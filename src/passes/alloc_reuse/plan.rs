@@ -5,12 +5,16 @@ use std::sync::atomic::AtomicBool;
 use rustc_hash::FxHashSet;
 
 use super::Site;
-use super::late_writes::{self, LateWrite};
+use crate::analysis::budget::{Budget, Exhausted};
 use crate::analysis::escape::family::{Family, Reach};
 use crate::analysis::escape::loans::{Answer, Lender};
-use crate::analysis::escape::{Access, access, blocks_reaching, uses_of};
-use crate::analysis::handlers::Extent;
-use crate::ir::{Block, Call, Dominators, Inst, Opcode, Remark, Value};
+use crate::analysis::escape::{Access, access, uses_of};
+use crate::analysis::handlers::Handlers;
+use crate::analysis::loop_facts::is_used_after;
+use crate::ir::{Block, Call, Dominators, Inst, Opcode, Value};
+
+/// The search for a way round the loop only decides whether a cache pays, so it may stop early.
+const MAX_SEARCHED_BLOCKS: usize = 256;
 
 /// A place where a cache is emptied.
 pub(super) enum Release<'ir> {
@@ -20,116 +24,113 @@ pub(super) enum Release<'ir> {
     Unless(&'static AtomicBool, Call<'ir>),
     /// When a phi or a select takes its operand of this index.
     Choosing(Inst<'ir>, u32),
-    /// When this handler catches.
-    Catching(Call<'ir>),
 }
 
 impl<'ir> Release<'ir> {
     pub(super) fn inst(&self) -> Inst<'ir> {
         match *self {
             Self::Before(inst) | Self::Choosing(inst, _) => inst,
-            Self::Unless(_, call) | Self::Catching(call) => call.inst(),
+            Self::Unless(_, call) => call.inst(),
         }
     }
 }
 
 pub(super) struct Plan<'ir> {
     pub(super) site: Site<'ir>,
-    /// Only those from which the site can be reached.
     pub(super) releases: Vec<Release<'ir>>,
-    /// The allocations that hold the site's object.
-    pub(super) holders: Vec<Call<'ir>>,
-    pub(super) members: Vec<Value<'ir>>,
-    pub(super) late_writes: Vec<LateWrite<'ir>>,
+}
+
+/// Why a site gets no cache.
+pub(super) enum Obstacle<'ir> {
+    Live,
+    /// Each way round the loop has one of these.
+    Escape(Vec<Release<'ir>>),
 }
 
 pub(super) struct Planner<'a, 'ir> {
     pub(super) dominators: Dominators<'a, 'ir>,
-    pub(super) handlers: &'a [Extent<'ir>],
+    pub(super) handlers: Handlers<'ir>,
+    /// The blocks from which some site can be reached. No other needs a release.
+    pub(super) before_sites: FxHashSet<Block<'ir>>,
     pub(super) lender: &'a mut Lender,
+    pub(super) budget: &'a Budget<'a>,
 }
 
 impl<'ir> Planner<'_, 'ir> {
-    pub(super) fn plan(&mut self, site: Site<'ir>) -> Option<Plan<'ir>> {
-        let family = [true, false].into_iter().find_map(|holders| self.dead_family(site, holders));
-        let Some(family) = family else {
-            site.remark(Remark::Missed, "Live", "the previous object may still be in use at");
-            return None;
+    pub(super) fn plan(
+        &mut self,
+        site: Site<'ir>,
+    ) -> Result<Result<Plan<'ir>, Obstacle<'ir>>, Exhausted> {
+        let family = match self.dead_family(site, true)? {
+            None => self.dead_family(site, false)?,
+            with_holders => with_holders,
         };
+        let Some(family) = family else { return Ok(Err(Obstacle::Live)) };
         let mut releases: Vec<Release> = family.captures.into_iter().map(Release::Before).collect();
-        releases
-            .extend(family.crossings.iter().map(|&(merge, index)| Release::Choosing(merge, index)));
-        if can_come_round(site, &releases) {
-            releases.extend(family.loans.iter().filter_map(|&(call, loan)| {
-                match self.lender.ask(call, loan) {
-                    Answer::Yes => None,
-                    Answer::No => Some(Release::Before(call.inst())),
-                    Answer::Later(flag) => Some(Release::Unless(flag, call)),
-                }
-            }));
+        for (merge, index) in family.crossings {
+            self.budget.spend(merge.operand_count() as usize)?;
+            releases.push(Release::Choosing(merge, index));
         }
-        if !can_come_round(site, &releases) {
-            site.remark(Remark::Missed, "Escape", "each iteration may capture the object of");
-            return None;
+        let matters = |release: &Release<'ir>| self.before_sites.contains(&release.inst().block());
+        releases.retain(matters);
+        if !may_come_round(site, &releases) {
+            return Ok(Err(Obstacle::Escape(releases)));
         }
-        let Some(late_writes) = late_writes::after(site.call) else {
-            site.remark(Remark::Missed, "Barrier", "a write cannot get its barrier for");
-            return None;
-        };
-        releases.extend(self.handlers.iter().map(|extent| Release::Catching(extent.enter())));
-        let before_site = blocks_reaching([site.call.block()].into_iter());
-        releases.retain(|release| before_site.contains(&release.inst().block()));
-        Some(Plan { site, releases, holders: family.holders, members: family.members, late_writes })
+        releases.extend(family.loans.iter().filter_map(|&(call, loan)| {
+            match self.lender.ask(call, loan) {
+                Answer::Yes => None,
+                Answer::No => Some(Release::Before(call.inst())),
+                Answer::Later(flag) => Some(Release::Unless(flag, call)),
+            }
+        }));
+        releases.retain(matters);
+        let pays = may_come_round(site, &releases);
+        Ok(if pays { Ok(Plan { site, releases }) } else { Err(Obstacle::Escape(releases)) })
     }
 
     /// The object's family, cut so that no member is live at the site.
-    fn dead_family(&self, site: Site<'ir>, holders: bool) -> Option<Family<'ir>> {
+    fn dead_family(
+        &self,
+        site: Site<'ir>,
+        holders: bool,
+    ) -> Result<Option<Family<'ir>>, Exhausted> {
         // From inside a `try`, an exception may lead to all that is live where it was entered.
-        let enclosing = self.handlers.iter().filter(|extent| extent.may_contain(site.call.inst()));
-        let points: Vec<Inst> =
-            enclosing.map(Extent::enter).chain([site.call]).map(Call::inst).collect();
+        let enclosing = self.handlers.around(site.call.inst());
+        let points: Vec<Inst> = enclosing.chain([site.call]).map(Call::inst).collect();
         let mut cuts = FxHashSet::default();
         loop {
-            let reach = Reach { deep: site.length.is_some(), holders, cuts: &cuts };
-            let family = Family::of(site.call.value(), reach);
-            let members = family.members.iter().filter_map(|member| member.as_inst());
-            let live: Vec<Inst> = members
-                .filter(|&member| points.iter().any(|&at| self.is_live(member, at)))
-                .collect();
+            let reach = Reach { deep: site.is_memory, holders, cuts: &cuts };
+            let family = Family::of(site.call.value(), reach, self.budget)?;
+            let mut live = Vec::new();
+            for member in family.members.iter().filter_map(|member| member.as_inst()) {
+                if self.is_live(member, &points)? {
+                    live.push(member);
+                }
+            }
             if live.is_empty() {
-                return Some(family);
+                return Ok(Some(family));
             }
             // Each of these was a member, so the cuts grow and the loop ends.
-            cuts.extend(merges_of_older_objects(live, &family)?);
+            let Some(merges) = merges_of_older_objects(live, &family) else { return Ok(None) };
+            cuts.extend(merges);
         }
     }
 
-    /// Whether the value that `member` has at `point` may be used or preserved after it.
-    fn is_live(&self, member: Inst<'ir>, point: Inst<'ir>) -> bool {
-        if !self.dominators.is_available_at(member.value(), point) {
-            return false;
-        }
-        let mut pending = Vec::new();
-        for (user, index) in uses_of(member.value()) {
-            if matches!(access(user, index), Access::Preserves)
-                && self.dominators.is_available_at(user.value(), point)
+    /// Whether the value that `member` has at one of `points` may be used or preserved after it.
+    fn is_live(&self, member: Inst<'ir>, points: &[Inst<'ir>]) -> Result<bool, Exhausted> {
+        self.budget.spend(points.len())?;
+        let is_available =
+            |value: Inst<'ir>, at| self.dominators.is_available_at(value.value(), at);
+        for &point in points.iter().filter(|&&point| is_available(member, point)) {
+            let preserves = |(user, index)| {
+                matches!(access(user, index), Access::Preserves) && is_available(user, point)
+            };
+            if uses_of(member.value()).any(preserves) || is_used_after(member, point, self.budget)?
             {
-                return true;
-            }
-            pending.push(user.as_phi().map_or(user, |phi| phi.incoming_block(index).terminator()));
-        }
-        let mut seen = FxHashSet::default();
-        while let Some(needed_at) = pending.pop() {
-            let block = needed_at.block();
-            if block == point.block() && point.comes_before(needed_at) {
-                return true;
-            }
-            if block != member.block() {
-                let unseen = block.predecessors().filter(|&predecessor| seen.insert(predecessor));
-                pending.extend(unseen.map(Block::terminator));
+                return Ok(true);
             }
         }
-        false
+        Ok(false)
     }
 }
 
@@ -144,7 +145,7 @@ fn merges_of_older_objects<'ir>(
     let mut older: FxHashSet<Inst> = live.iter().copied().collect();
     let mut pending = live;
     while let Some(inst) = pending.pop() {
-        if inst.value() == family.members[0] || family.holders.iter().any(|h| h.inst() == inst) {
+        if inst.value() == family.members[0] || family.holders.contains(&inst) {
             return None;
         }
         if !is_merge(&inst) {
@@ -159,8 +160,8 @@ fn merges_of_older_objects<'ir>(
     Some(older.into_iter().filter(is_merge).collect::<Vec<_>>()).filter(|merges| !merges.is_empty())
 }
 
-/// Whether control can get from the site back to it without certainly emptying the cache.
-fn can_come_round<'ir>(site: Site<'ir>, releases: &[Release<'ir>]) -> bool {
+/// Whether control may get from the site back to it without certainly emptying the cache.
+fn may_come_round<'ir>(site: Site<'ir>, releases: &[Release<'ir>]) -> bool {
     let (mut closed, mut closed_edges) = (FxHashSet::default(), FxHashSet::default());
     for release in releases {
         match (release, release.inst().as_phi()) {
@@ -173,9 +174,11 @@ fn can_come_round<'ir>(site: Site<'ir>, releases: &[Release<'ir>]) -> bool {
     }
     let home = site.call.block();
     let mut pending = if closed.contains(&home) { Vec::new() } else { vec![home] };
+    let mut searched = 0;
     while let Some(block) = pending.pop() {
         for next in block.successors().filter(|&next| !closed_edges.contains(&(block, next))) {
-            if next == home {
+            searched += 1;
+            if next == home || searched > MAX_SEARCHED_BLOCKS {
                 return true;
             }
             pending.extend(closed.insert(next).then_some(next));

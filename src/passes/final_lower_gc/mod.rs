@@ -2,10 +2,12 @@
 //!
 //! GC frames become stack slots that are linked into the task's chain, a safepoint becomes a load
 //! from the safepoint page, and allocations and write barriers become calls into Julia's runtime.
-//! The output is the same as FinalLowerGC's, to the name of each value, except at *reset sites*:
-//! allocations and barriers that may run inside a cancellation region. Those call our own entry
-//! points, which close the region while they work.
+//! The output is the same as FinalLowerGC's, to the name of each value, with two exceptions. In a
+//! function with roots, the allocators lose their false promise not to read the heap. And *reset
+//! sites*, the allocations and barriers that may run inside a cancellation region, call our own
+//! entry points, which close the region while they work.
 
+mod effects;
 mod frame;
 mod heap;
 mod reset_sites;
@@ -46,8 +48,13 @@ impl FunctionPass for FinalLowerGc {
             heap.declare_julia_entry_points();
         }
         let frames = Frames::new(module, pgcstack);
+        let has_roots =
+            sites.iter().any(|site| matches!(site.operation, Operation::NewFrame { .. }));
         for site in sites {
             lower(site, &frames, &heap);
+        }
+        if has_roots {
+            effects::let_allocators_read(function);
         }
         Ok(Change::Instructions)
     }

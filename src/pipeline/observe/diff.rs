@@ -84,6 +84,7 @@ impl Watcher for Comparer {
 
 /// LLVM numbers unnamed values in order, so one new instruction would alter every later line.
 fn name_everything(function: Function<'_>) {
+    function.module().keep_value_names();
     let blocks = function.blocks().map(|block| (block.value(), "block"));
     let values = function.parameters().chain(function.insts().map(|inst| inst.value()));
     for (value, name) in blocks.chain(values.map(|value| (value, "v"))) {

@@ -10,14 +10,13 @@ mod remarks;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::thread::{self, ThreadId};
 
 use parking_lot::RwLock;
 
 use super::driver::Driver;
 use super::registry::Position;
 use super::survey::Classes;
-use crate::ir::{Function, PassList, Watcher};
+use crate::ir::{Function, Module, PassList, Watcher};
 use crate::passes::Destination;
 
 pub use diff::Diff;
@@ -35,15 +34,17 @@ pub trait Question: Send + Sync {
     fn findings(&self) -> Table;
 }
 
-/// Whose compilations a session sees.
+/// Which compilations a session sees, on whatever thread they run.
+#[derive(Clone)]
 pub enum Reach {
-    ThisThread,
-    AllThreads,
+    /// The JIT names a module after its method.
+    ModulesNamed(Arc<str>),
+    Everything,
 }
 
 struct Session {
     id: u64,
-    only: Option<ThreadId>,
+    reach: Reach,
     question: Arc<dyn Question>,
 }
 
@@ -52,8 +53,7 @@ static SESSIONS: RwLock<Vec<Session>> = RwLock::new(Vec::new());
 pub fn open(question: impl Question + 'static, reach: Reach) -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     let id = NEXT.fetch_add(1, Relaxed);
-    let only = matches!(reach, Reach::ThisThread).then(|| thread::current().id());
-    SESSIONS.write().push(Session { id, only, question: Arc::new(question) });
+    SESSIONS.write().push(Session { id, reach, question: Arc::new(question) });
     id
 }
 
@@ -64,13 +64,33 @@ pub fn close(id: u64) -> Table {
 
 pub(super) fn attach(pipeline: &mut PassList<'_>) {
     for session in SESSIONS.read().iter() {
-        if session.only.is_none_or(|only| only == thread::current().id()) {
-            pipeline.for_each_pass(&mut |list, index| {
-                let class = String::from_utf8_lossy(list.name(index));
-                if let Some(watcher) = session.question.clone().watcher(&class) {
-                    list.watch(index, watcher);
-                }
-            });
+        pipeline.for_each_pass(&mut |list, index| {
+            let class = String::from_utf8_lossy(list.name(index));
+            let Some(watcher) = session.question.clone().watcher(&class) else { return };
+            match session.reach.clone() {
+                Reach::ModulesNamed(name) => list.watch(index, Box::new(OnlyIn { name, watcher })),
+                Reach::Everything => list.watch(index, watcher),
+            }
+        });
+    }
+}
+
+/// Shows a watcher only the modules of one name.
+struct OnlyIn {
+    name: Arc<str>,
+    watcher: Box<dyn Watcher>,
+}
+
+impl Watcher for OnlyIn {
+    fn before<'ir>(&mut self, module: Module<'ir>, function: Option<Function<'ir>>) {
+        if module.name() == *self.name {
+            self.watcher.before(module, function);
+        }
+    }
+
+    fn after<'ir>(&mut self, module: Module<'ir>, function: Option<Function<'ir>>, changed: bool) {
+        if module.name() == *self.name {
+            self.watcher.after(module, function, changed);
         }
     }
 }
