@@ -40,7 +40,7 @@ function compile_callees(source::Core.CodeInfo, world::UInt)::Nothing
     for statement in source.code
         Meta.isexpr(statement, (:invoke, :invoke_modify)) || continue
         callee = statement.args[1]
-        instance = callee isa Core.CodeInstance ? Base.get_ci_mi(callee) : callee
+        instance = callee isa Core.CodeInstance ? Base.Compiler.get_ci_mi(callee) : callee
         @ccall jl_compile_method_internal(instance::Any, world::UInt)::Ptr{Cvoid}
     end
     return nothing

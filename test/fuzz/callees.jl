@@ -1,5 +1,7 @@
 # What generated programs call. It is compiled once at -O0 and once at -O2.
 
+include("routes.jl")
+
 mix(t, x) = 31t + x
 
 # These only borrow their argument.
@@ -37,6 +39,7 @@ end
 @noinline keep_part!(world, vector::Vector{Int}) = keep!(world, vector.ref.mem)
 @noinline keep_part!(world, cell::Cell) = keep!(world, cell.n)
 @noinline throw_if(object, wanted) = (wanted && throw(object); nothing)
+@noinline fail_if(wanted) = (wanted && throw(NOBODY); nothing)
 @noinline function throw_and_catch!(world, object, wanted)
     try
         throw_if(object, wanted)

@@ -133,6 +133,17 @@ function flow(g::Generator, x)
     )
 end
 
+# The number of ways in routes.jl.
+const ROUTE_COUNT = 10
+
+# Keeps the object's child, or a cell itself, which it finds by way of raw bits.
+function raw_capture(g::Generator, x)
+    KINDS[x] === :cell && return :(keep!(world, by_own_address($x)))
+    route, word = :(Val($(number(g, 1:ROUTE_COUNT)))), KINDS[x] === :box ? 3 : 2
+    child = pick(g, :(take_here($route, $x, $word)), :(take_there($route, $x, Val($word))))
+    return :(keep!(world, $child))
+end
+
 function capture(g::Generator, x)
     general = (
         :(keep!(world, $x)),
@@ -212,6 +223,13 @@ function catching(g::Generator, x, depth)
     return Expr(:try, body, :error, handler)
 end
 
+# The exception is another object, so this one need not escape.
+function store_and_fail(g::Generator, x)
+    failure = pick(g, :(fail_if($(condition(g)))), :($(condition(g)) && throw(NOBODY)))
+    body = Expr(:block, :($(content(x)) += i), failure, :($(content(x)) += 1))
+    return Expr(:block, Expr(:try, body, false, Expr(:block)), :(t = mix(t, $(content(x)))))
+end
+
 # Each form of statement with its weight, as a function of `(g, variable, depth)`.
 const SIMPLE_FORMS = [
     6 => (g, x, _) -> allocation(g, x),
@@ -220,6 +238,8 @@ const SIMPLE_FORMS = [
     4 => (g, x, _) -> flow(g, x),
     12 => (g, x, _) -> sometimes(g, capture(g, x)),
     2 => (g, x, _) -> capture(g, x),
+    8 => (g, x, _) -> sometimes(g, raw_capture(g, x)),
+    3 => (g, x, _) -> store_and_fail(g, x),
     4 => (g, _, _) -> :(collect_garbage!(world)),
     3 => (g, _, _) -> sometimes(g, :(collect_garbage!(world))),
     4 => (g, x, _) -> :(collect_garbage!(world); $(audit(g, x))),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 use similar::{Algorithm, capture_diff_slices, group_diff_ops};
 
 use super::{Question, Table, is_of_interest, running_class};
@@ -18,6 +19,8 @@ pub struct Diff {
     class: String,
     raw: bool,
     places: AtomicUsize,
+    /// How many values have been given a name.
+    names: AtomicUsize,
     runs: Mutex<Table>,
 }
 
@@ -25,7 +28,8 @@ impl Diff {
     /// Unless `raw`, metadata and attribute groups are left out: their numbers shift all the time.
     pub fn new(pass: &str, raw: bool) -> Result<Self, String> {
         let class = running_class(pass)?;
-        Ok(Self { class, raw, places: AtomicUsize::new(0), runs: Mutex::default() })
+        let (places, names, runs) = Default::default();
+        Ok(Self { class, raw, places, names, runs })
     }
 }
 
@@ -54,7 +58,7 @@ impl Comparer {
         let mut lines = Vec::new();
         let shown = |&function: &Function<'ir>| only.is_none_or(|only| only == function);
         for function in module.functions().filter(shown).filter(|&f| is_of_interest(f)) {
-            name_everything(function);
+            name_everything(function, &self.diff.names);
             let text = function.value().to_string();
             if self.diff.raw {
                 lines.extend(text.lines().map(str::to_owned));
@@ -82,14 +86,18 @@ impl Watcher for Comparer {
     }
 }
 
-/// LLVM numbers unnamed values in order, so one new instruction would alter every later line.
-fn name_everything(function: Function<'_>) {
+/// LLVM numbers unnamed values in order, so one new instruction would alter every later line. In the
+/// JIT a function has no table of names, so nothing else keeps them apart.
+fn name_everything(function: Function<'_>, serial: &AtomicUsize) {
     function.module().keep_value_names();
     let blocks = function.blocks().map(|block| (block.value(), "block"));
     let values = function.parameters().chain(function.insts().map(|inst| inst.value()));
-    for (value, name) in blocks.chain(values.map(|value| (value, "v"))) {
-        if value.is_named("") && !value.ty().is_void() {
-            value.set_name(name);
+    let mut taken = FxHashSet::default();
+    for (value, kind) in blocks.chain(values.map(|value| (value, "v"))) {
+        let name = value.name();
+        if !value.ty().is_void() && (name.is_empty() || !taken.insert(name.clone())) {
+            let stem = if name.is_empty() { kind } else { &name };
+            value.set_name(&format!("{stem}.{}", serial.fetch_add(1, Relaxed)));
         }
     }
 }
