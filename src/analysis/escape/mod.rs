@@ -16,6 +16,10 @@ use crate::ir::{Block, Call, Inst, Opcode, Use, Value};
 /// The runtime's function that makes a `Memory` of any length, and leaves the length to its caller.
 pub const ALLOCATE_MEMORY: &str = "jl_alloc_genericmemory_unchecked";
 
+/// Marks the load by which `rust-alloc-reuse` takes an object from a cache. Wherever its result is
+/// used, nothing else can reach the object, just as if it were new.
+pub const CACHED_OBJECT: &str = "rustlowering.cached";
+
 /// What one use does with a pointer to, or into, an object.
 #[derive(Clone, Copy, Debug)]
 pub enum Access<'ir> {

@@ -11,6 +11,7 @@ use super::Site;
 use super::plan::{Plan, Release};
 use super::safepoint::poll;
 use crate::abi::symbol;
+use crate::analysis::escape::CACHED_OBJECT;
 use crate::ir::julia::{Intrinsic, address_space};
 use crate::ir::{
     AtomicOrdering, Attribute, Builder, Call, Function, Global, Inst, IntPredicate, Opcode, Place,
@@ -127,6 +128,7 @@ impl<'ir> Frame<'ir> {
         let at = Builder::before(call.inst());
         // Before the clock: a thread may be suspended for a collection until it loads a reference.
         let cached = read(&at, call.ty(), cache.object);
+        cached.set_flag_metadata(CACHED_OBJECT);
         let shape: Vec<_> = cache
             .shape
             .iter()

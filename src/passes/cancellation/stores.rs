@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 use super::effects::{Effect, effect_of, may_write_reference, written_pointer};
 use super::markers::Marker;
 use crate::analysis::cfg::Cfg;
+use crate::analysis::escape::CACHED_OBJECT;
 use crate::ir::julia::Intrinsic;
 use crate::ir::{Attribute, Block, Call, Function, Inst, Opcode, Place, Value};
 
@@ -39,7 +40,9 @@ pub fn written_allocation(write: Inst<'_>) -> Option<Inst<'_>> {
 }
 
 fn written_allocations(write: Inst<'_>) -> Option<Vec<Inst<'_>>> {
-    written_objects(write, as_allocation)
+    written_objects(write, |value| {
+        as_allocation(value).or(value.as_inst().filter(|load| load.has_metadata(CACHED_OBJECT)))
+    })
 }
 
 /// The objects that a write may go into, if `as_object` knows them all.

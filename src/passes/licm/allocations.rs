@@ -105,7 +105,7 @@ fn obstacle<'ir>(
         for (user, index) in uses_of(pointer) {
             site.budget.spend(1)?;
             let reason = match access(user, index) {
-                Access::Derives | Access::Merges | Access::Inspects
+                Access::Derives | Access::Merges | Access::Inspects | Access::CopiesOut
                     if site.the_loop.contains(user.block()) && !is_followed_by_julia(user) =>
                 {
                     "it may escape"
@@ -147,6 +147,9 @@ fn obstacle<'ir>(
 /// Of the uses that keep nothing, those that Julia's pass does not take for an escape.
 fn is_followed_by_julia(user: Inst<'_>) -> bool {
     match user.as_call() {
+        Some(call) if call.target().name_starts_with("llvm.") => {
+            ["llvm.memset.", "llvm.lifetime."].iter().any(|&is| call.target().name_starts_with(is))
+        }
         Some(call) => call.julia_intrinsic() != Some(Intrinsic::GcLoaded) && !call.calls("memcmp"),
         None => {
             matches!(user.opcode(), Opcode::GetElementPtr | Opcode::BitCast | Opcode::AddrSpaceCast)
