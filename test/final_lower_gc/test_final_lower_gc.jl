@@ -6,7 +6,21 @@ using RustLowering: opt, LoweringError
 const OURS = "function(rust-carry-reset-sites,LateLowerGCFrame,rust-final-lower-gc)"
 const STOCK = "function(LateLowerGCFrame,FinalLowerGC)"
 
-same_final_lowering(ir) = opt(ir, "function(rust-final-lower-gc)") == opt(ir, "FinalLowerGC")
+# Attributes are written in place, without what the runtime's allocators promise about memory.
+# That is where the two passes differ, and test/repairs checks it.
+function comparable(ir)
+    groups = Dict(m[1] => m[2] for m in eachmatch(r"^attributes( #\d+) = \{(.*) \}$"m, ir))
+    ir = replace(ir, r"^(attributes #|; Function Attrs).*\n"m => "")
+    ir = replace(ir, r" #\d+" => group -> get(groups, group, group))
+    allocator = r"^.*(declare|call) .*ptr addrspace\(10\) @i?jl_.*$"m
+    return strip(replace(ir, allocator => line -> replace(line, r" memory\([^)]*\)" => "")))
+end
+
+function same_final_lowering(ir)
+    ours, stock = opt(ir, "function(rust-final-lower-gc)"), opt(ir, "FinalLowerGC")
+    has_roots = occursin(r"call .*@julia.new_gc_frame", ir)
+    return has_roots ? comparable(ours) == comparable(stock) : ours == stock
+end
 
 function function_with(body)
     return """

@@ -213,3 +213,19 @@ loop:
 !0 = !{!"jtbaa"}
 !1 = !{!"jtbaa_mutab", !0, i64 0}
 !2 = !{!1, !1, i64 0}
+
+declare void @llvm.memcpy.p0.p10.i64(ptr, ptr addrspace(10), i64, i1)
+
+; Julia's pass leaves this one, so to hoist it would take a safepoint from the loop.
+; CHECK-LABEL: @copied_from(
+; CHECK: loop:
+; CHECK-NEXT: %object = call
+define void @copied_from(ptr %task, ptr %out) {
+top:
+  br label %loop
+loop:
+  %object = call ptr addrspace(10) @julia.gc_alloc_obj(ptr %task, i64 8, ptr addrspace(10) @type)
+  store i64 1, ptr addrspace(10) %object
+  call void @llvm.memcpy.p0.p10.i64(ptr %out, ptr addrspace(10) %object, i64 8, i1 false)
+  br label %loop
+}

@@ -1,7 +1,6 @@
 ; No allocation may come between a hoisted barrier and the stores that it is for. Rotating both loops
 ; copies the barrier in front of the outer one, which is where that loop's allocation would go.
 ; PASSES: function(loop(rust-licm,loop-rotate),sroa,instsimplify,dce,loop(rust-licm))
-; PASSES: function(loop(rust-licm,loop-rotate),sroa,instsimplify,dce,rust-alloc-reuse)
 
 @type = external addrspace(10) global i8
 

@@ -32,12 +32,13 @@ define void @keeps_a_field(ptr addrspace(10) %object) {
 }
 
 ; CHECK-LABEL: @lent(
+; CHECK: loop:
+; CHECK: call void @julia.safepoint
+; CHECK: load volatile ptr addrspace(10), ptr %cache
+; CHECK: allocated:
+; CHECK-NOT: store
 ; CHECK: allocate:
 ; CHECK-NEXT: %object = call
-; CHECK: allocated:
-; CHECK: reuse:
-; CHECK: load atomic volatile
-; CHECK: call void @ijl_gc_queue_root
 define void @lent(ptr %task, i1 %fail) {
 top:
   br label %loop
@@ -48,7 +49,7 @@ loop:
 }
 
 ; CHECK-LABEL: @lent_to_code_that_was_not_checked(
-; CHECK-NOT: reuse
+; CHECK-NOT: allocate:
 define void @lent_to_code_that_was_not_checked(ptr %task) {
 top:
   br label %loop
@@ -79,9 +80,10 @@ loop:
 }
 
 ; CHECK-LABEL: @carried_and_dead(
-; CHECK: top:
-; CHECK-NEXT: %object = call
 ; CHECK: loop:
+; CHECK: call void @julia.safepoint
+; CHECK: allocate:
+; CHECK-NEXT: %object = call
 define void @carried_and_dead(ptr %task, ptr addrspace(10) %first) {
 top:
   br label %loop
@@ -171,10 +173,11 @@ loop:
   br label %loop
 }
 
-; Polls will be safepoints, so the object may grow old.
+; Polls will be safepoints, but an object that has met a collection is not reused.
 ; CHECK-LABEL: @cancellable(
+; CHECK: load volatile i64, ptr %{{[0-9]+}}
+; CHECK-NEXT: load volatile i64, ptr %stamp
 ; CHECK: allocate:
-; CHECK: @ijl_gc_queue_root
 define void @cancellable(ptr %task, ptr addrspace(10) %child) "rustlowering.cancellation" {
 top:
   br label %loop
@@ -201,17 +204,13 @@ loop:
   br label %loop
 }
 
+; A reused object is as young as a new one, so it gets no barrier of ours.
 ; CHECK-LABEL: @filled_in_after_a_safepoint(
 ; CHECK: allocated:
-; CHECK-NOT: load atomic volatile
-; CHECK: store ptr addrspace(10) %early
-; CHECK: call i1 @test()
-; CHECK-NOT: load atomic volatile
-; CHECK: store ptr addrspace(10) %guarded
-; CHECK: load atomic volatile
-; CHECK: store ptr addrspace(10) %late
-; CHECK: load atomic volatile
+; CHECK-NOT: queue_root
 ; CHECK: call void @llvm.memcpy
+; CHECK-NOT: queue_root
+; CHECK: allocate:
 define void @filled_in_after_a_safepoint(ptr %task, ptr addrspace(10) %early, ptr addrspace(10) %guarded, ptr addrspace(10) %late, ptr %bytes) {
 top:
   br label %loop
@@ -228,7 +227,7 @@ loop:
 }
 
 ; CHECK-LABEL: @filled_in_through_a_merged_address(
-; CHECK: loop:
+; CHECK: allocate:
 ; CHECK-NEXT: %object = call
 define void @filled_in_through_a_merged_address(ptr %task, ptr addrspace(11) %other, ptr addrspace(10) %child) {
 top:
