@@ -30,8 +30,10 @@ end
 function compiled_instance(@nospecialize(signature), world::UInt)::Core.MethodInstance
     (; method, spec_types, sparams) = Base._which(signature; world)
     compiled = something(Base.Compiler.get_compileable_sig(method, spec_types, sparams), spec_types)
-    _, parameters =
-        @ccall jl_type_intersection_with_env(compiled::Any, method.sig::Any)::Core.SimpleVector
+    _, parameters = @ccall jl_type_intersection_with_env(
+        compiled::Any,
+        method.sig::Any,
+    )::Core.SimpleVector
     return Base.specialize_method(method, compiled, parameters)
 end
 

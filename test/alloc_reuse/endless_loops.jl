@@ -45,7 +45,10 @@ const STARTED = Threads.Atomic{Int}(0)
 for loop in LOOPS
     before = RustLowering.stats()["rust-alloc-reuse"].changed
     precompile(loop, (Int, Float64))
-    println(loop, RustLowering.stats()["rust-alloc-reuse"].changed > before ? " reuses" : " does not")
+    println(
+        loop,
+        RustLowering.stats()["rust-alloc-reuse"].changed > before ? " reuses" : " does not",
+    )
 end
 for loop in LOOPS
     Threads.@spawn (Threads.atomic_add!(STARTED, 1); @invokelatest loop(4, 1.0))

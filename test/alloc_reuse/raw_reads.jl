@@ -24,8 +24,11 @@ function children(take::F, route, n) where {F}
     return kept
 end
 
-@testset "$(ROUTES[route]), $take" for route in eachindex(ROUTES),
-    take in (in_caller, in_callee, passed_on)
+@testset "$(ROUTES[route]), $take" for route in eachindex(ROUTES), take in (
+        in_caller,
+        in_callee,
+        passed_on,
+    )
 
     @test children(take, Val(route), 6) == [[1, 1], [3, 3], [5, 5]]
 end

@@ -74,7 +74,9 @@ function main(seeds)
         changed .+= changes() .> before
         if actual != expected || !endswith(actual, "faults: 0")
             differing += 1
-            println("seed $seed, n = 6, k = $k, also $order:\n$code\n-O0: $expected\n-O2: $actual\n")
+            println(
+                "seed $seed, n = 6, k = $k, also $order:\n$code\n-O0: $expected\n-O2: $actual\n",
+            )
             flush(stdout)
         end
     end

@@ -38,7 +38,9 @@ end
 
 @inline function through_a_variable(parent, word)
     place = Ref(Ptr{UInt}(address(parent)))
-    return from_bits(GC.@preserve place unsafe_load(unsafe_load(Ptr{Ptr{UInt}}(address(place))), word))
+    return from_bits(
+        GC.@preserve place unsafe_load(unsafe_load(Ptr{Ptr{UInt}}(address(place))), word)
+    )
 end
 
 const ROUTES = (

@@ -29,7 +29,13 @@ end
 
 module Unoptimised
     Base.Experimental.@optlevel 0
-    squares(v) = (s = 0; for x in v; s += x * x end; s)
+    squares(v) = (
+        s = 0;
+        for x in v
+            s += x * x
+        end;
+        s
+    )
 end
 
 @testset "a module's own optimisation level" begin

@@ -22,7 +22,14 @@ const SHAPES = [
     "rare escapes" => in_one_loop(
         k -> :(o = Item(i + $k, h); s += measure(o); s == $k && (h.next = o)),
     ),
-    "try blocks" => in_one_loop(k -> :(try s += measure(Item(i + $k, h)) ÷ i catch end)),
+    "try blocks" => in_one_loop(
+        k -> :(
+            try
+                s += measure(Item(i + $k, h)) ÷ i
+            catch
+            end
+        ),
+    ),
     "loops" => in_own_loops(k -> :(s += measure(Item(i + $k, h)))),
     "pure loops" => in_own_loops(k -> :(s = s * s + $k)),
     "barriers" => in_one_loop(k -> :((i + s) & $k == 0 && (h.next = v[i + $k]; s += 1))),

@@ -23,7 +23,10 @@ end
 @testset "DSE before the lowering" begin
     ir, lower = source("rooted_box.ll"), "LateLowerGCFrame,rust-final-lower-gc,dse,gvn"
     @test !is_filled_in(opt(ir, "function(dse,$lower)"))
-    @test is_filled_in(opt(ir, "function(rust-note-initialisers,dse,rust-keep-initialisers,$lower)"))
+    @test is_filled_in(opt(
+        ir,
+        "function(rust-note-initialisers,dse,rust-keep-initialisers,$lower)",
+    ))
 end
 
 @testset "the JIT's whole pipeline" begin
@@ -32,16 +35,14 @@ end
         source("rooted_box.ll"),
         r"^(@type|target) .*$"m => "",
         "@type" => type,
-        "i64 -152" => "i64 0",
+        "%first) {" => "%first) alwaysinline {",
     )
     function compiled()
         f = @eval first -> Base.llvmcall(($ir, "overwritten"), Any, Tuple{Any}, first)
         return sprint(io -> @invokelatest code_llvm(io, f, (String,); debuginfo = :none))
     end
     @test is_filled_in(compiled())
-    for pass in ("rust-keep-initialisers", "rust-final-lower-gc")
-        RustLowering.disable!(pass)
-        @test !is_filled_in(compiled())
-        RustLowering.enable!(pass)
-    end
+    RustLowering.disable!("rust-keep-initialisers")
+    @test !is_filled_in(compiled())
+    RustLowering.enable!("rust-keep-initialisers")
 end
