@@ -19,7 +19,7 @@ function seconds(shape::Function, n::Int)::Dict{String, Float64}
     return mapreduce(once, mergewith(min), 1:ROUNDS)
 end
 
-function main(n::Int = 50)::Nothing
+function main(n::Int = 20)::Nothing
     for (name, shape) in SHAPES
         small, large = seconds(shape, n), seconds(shape, 10n)
         rows = [
