@@ -36,8 +36,6 @@ struct Frame<'ir> {
     collections: Value<'ir>,
     /// Twice the number of exceptions that the frame has caught, if it has handlers.
     catches: Option<Value<'ir>>,
-    /// Takes the write of a release that turns out not to be needed.
-    scrap: Value<'ir>,
 }
 
 /// The plans of each block's sites must be in order. Unless `has_runtime`, the code also runs in a
@@ -64,9 +62,8 @@ impl<'ir> Frame<'ir> {
         let word = function.module().size_type();
         let start = function.entry().insts().find(|inst| inst.opcode() != Opcode::Alloca);
         let start = start.expect("a block has a terminator");
-        let scrap = slot(function, "scrap");
         let collections = function.module().declare_global(symbol::COLLECTIONS, word);
-        let mut frame = Self { function, word, start, collections, catches: None, scrap };
+        let mut frame = Self { function, word, start, collections, catches: None };
         if !has_runtime {
             Global::behind(collections).expect("it is a variable").make_import_weak();
             let (at, uncounted) = (Builder::before(start), slot(function, "uncounted"));
@@ -113,11 +110,11 @@ impl<'ir> Frame<'ir> {
             Some(_) => inst.block().first_insertion_point().expect("Julia has no funclets"),
             None => inst,
         });
-        let target = match is_kept(&at, release) {
-            Some(is_kept) => at.select(is_kept, self.scrap, cache.stamp),
-            None => cache.stamp,
-        };
-        write(&at, self.word.zero(), target);
+        // The condition chooses the value. If it chose the address, later loads would wait for it.
+        let stamp = is_kept(&at, release).map_or(self.word.zero(), |is_kept| {
+            at.select(is_kept, read(&at, self.word, cache.stamp).value(), self.word.zero())
+        });
+        write(&at, stamp, cache.stamp);
     }
 
     /// Puts the allocation on a side branch, which fills the cache.
