@@ -1,4 +1,5 @@
 # Loops and whole programs, in a stock Julia and in one with RustLowering, which take turns.
+# An argument gives the number of such pairs.
 
 include("support.jl")
 
@@ -43,8 +44,8 @@ function table_row(trials::Vector{Pair{String, Matrix{Float64}}})::Tuple{Float64
         [name; time_text.(figures[:, 1]); ratio_text(ratio(middle)); spread; bytes]
 end
 
-function main()::Nothing
-    trials = [trial() for _ in 1:PROCESSES]
+function main(pairs::Int = PROCESSES)::Nothing
+    trials = [trial() for _ in 1:pairs]
     header = [
         "case",
         "stock",
@@ -67,4 +68,4 @@ function main()::Nothing
     return nothing
 end
 
-main()
+main(parse.(Int, ARGS)...)

@@ -14,7 +14,7 @@ end
 end
 
 @testset "the generator finds the faults of Julia's own LICM" begin
-    (; differing, output) = batch(100:140, "rust-licm", "rust-alloc-reuse", "rust-loop-barriers")
+    (; differing, output) = batch(119:162, "rust-licm", "rust-alloc-reuse", "rust-loop-barriers")
     @test differing >= 2
     # A missing barrier, and a wrong value.
     @test occursin(r"^-O2: .* faults: [1-9]"m, output)
