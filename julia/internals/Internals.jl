@@ -34,5 +34,6 @@ include("caches.jl")
 include("inference.jl")
 include("kinds.jl")
 include("tools.jl")
+include("copies.jl")
 
 end

@@ -6,7 +6,7 @@ using Libdl: Libdl
 export LIBRARY, LOADED, INACTIVE_REASON, LoweringError, Bytes, @native
 export load_library, require_library
 export Site, EXPLICIT, ADDED, AUTO, RECURSION, Situation, situation, locks_held, protected
-export AUTOCANCEL, signal_obstacle, deliveries
+export AUTOCANCEL, count_collections, signal_obstacle, deliveries
 
 include("loading.jl")
 include("runtime.jl")

@@ -14,6 +14,7 @@ export register_pass, unregister_pass, load_passes, statepoints, Statepoint, Rel
 include("switching.jl")
 include("extending.jl")
 include("inspect/sessions.jl")
+include("inspect/copies.jl")
 include("inspect/outline.jl")
 include("inspect/diff.jl")
 include("inspect/profile.jl")

@@ -5,8 +5,8 @@ use super::registry::Entry;
 /// Each pass, with whether it is enabled from the start.
 pub(super) fn entries() -> Vec<(Entry, bool)> {
     let optimisations = loop_optimisation().into_iter().map(|(pass, on)| (pass.optimisation(), on));
-    let lowerings = [cancellation(), gc_lowering(), llvm_lowering()];
-    optimisations.chain(lowerings.into_iter().flatten()).collect()
+    let required = [cancellation(), repairs(), gc_lowering(), llvm_lowering()];
+    optimisations.chain(required.into_iter().flatten()).collect()
 }
 
 fn loop_optimisation() -> Vec<(Entry, bool)> {
@@ -88,6 +88,33 @@ pub(super) fn cancellation_in_task_field(parameters: &str) -> Entry {
     )
     .step(Replace, "CancellationLoweringPass", "no-op-function")
     .step(Before, "LateLowerGCPass", &format!("rust-cancellation<{parameters}>"))
+}
+
+fn repairs() -> Vec<(Entry, bool)> {
+    use super::registry::Position::{After, Before};
+    use crate::passes::Pass;
+    use crate::passes::catch_stores::CatchStores;
+    use crate::passes::initialisers::{KeepInitialisers, NoteInitialisers};
+
+    let catch = Entry::new(
+        "rust-catch-stores",
+        "makes a catch see what its try stored before it threw",
+        |setup| setup.plain(Pass::Function(Box::new(CatchStores))),
+    )
+    .step(After, "BeforeOptimizationMarkerPass", "rust-catch-stores");
+    let note = Entry::new(
+        "rust-note-initialisers",
+        "notes where each new object is given references",
+        |setup| setup.plain(Pass::Function(Box::new(NoteInitialisers))),
+    );
+    let keep = Entry::new(
+        "rust-keep-initialisers",
+        "zeroes the references of a new object whose first stores were optimised away",
+        |setup| setup.plain(Pass::Function(Box::new(KeepInitialisers))),
+    )
+    .step(After, "BeforeOptimizationMarkerPass", "rust-note-initialisers")
+    .step(Before, "LateLowerGCPass", "rust-keep-initialisers");
+    vec![(catch, true), (note, false), (keep, true)]
 }
 
 fn gc_lowering() -> Vec<(Entry, bool)> {
