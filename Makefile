@@ -79,7 +79,7 @@ test-llvm22: build
 sysimage: build
 	$(JULIA) test/custom/sysimage.jl target/sysimage/sys.so
 
-# A storm of requests over mixed work, and a request at every instruction. See docs/cancellation.md.
+# A storm of requests over mixed work, and a request at every instruction. See docs/lowering.md.
 DELIVERIES = 1000000
 stress: build
 	$(JULIA) test/stress/run.jl $(DELIVERIES) $(SEED)

@@ -40,10 +40,9 @@ end
         :jl_register_passbuilder_callbacks,
         :jl_get_llvmf_defn,
         :jl_dump_function_ir,
-        :jl_live_tasks,
+        :jl_new_codeinst,
         :jl_record_backtrace,
         :ijl_mi_cache_insert,
-        :ijl_gf_invoke_lookup,
     )
     libraries = Libdl.dlopen.(["libjulia", "libjulia-internal"])
     @test any(library -> Libdl.dlsym(library, name; throw_error = false) !== nothing, libraries)
