@@ -11,7 +11,7 @@ end
 
 let
     bare, loaded = best_times((() -> run(child_julia(`-e $code`)) for code in STARTS)...)
-    print_ratios("Loading", [("start Julia and exit", bare, loaded, 1.5)])
+    print_ratios("Loading", [("start Julia and exit", bare, loaded, 1.25)])
 
     samples = interleaved((() -> resident_megabytes(code) for code in STARTS)...; rounds = 5)
     bare, loaded = median.(samples)

@@ -43,3 +43,27 @@ const MIXED_ENDS = @__LINE__() - 1
     @test_throws "concrete" explain(count_up, (Integer,))
     @test_throws "no method" explain(count_up, (Int, Int))
 end
+
+function unmodified!(v, io, others)
+    for i in eachindex(v)
+        v[i] = scramble(v[i])
+    end
+    sort!(v)
+    write(io, "text")
+    println(devnull, others[1])
+    return sin(v[1] / 3)
+end
+
+@testset "explain with autocancel" begin
+    function statuses()
+        found = explain(unmodified!, (Vector{UInt}, IOBuffer, Vector{Any})).findings
+        status(text) = only(f.status for f in found if startswith(f.text, text))
+        return map(
+            status,
+            ("loop", "call to sort!", "call to unsafe_write", "dynamic call", "call to sin"),
+        )
+    end
+    @test statuses()[1:4] == (:unstoppable, :unstoppable, :unstoppable, :unstoppable)
+    RustLowering.autocancel!(true)
+    @test statuses() == (:polls, :polls, :unstoppable, :polls, :short)
+end

@@ -86,11 +86,11 @@ function is_copy(loop::ReportRecord, other::ReportRecord)::Bool
 end
 
 function finding(record::ReportRecord, status::Symbol, text::String)::Finding
-    subject = record.kind == "loop" ?
-        "loop" :
-        isempty(record.detail) ? "call" : "call to $(record.detail)"
+    # The body of a method with keywords has a name such as `#sort!#23`.
+    name = replace(record.detail, r"^#(.+)#\d+$" => s"\1")
+    subject = record.kind == "loop" ? "loop" : isempty(name) ? "call" : "call to $name"
     record.status == "dynamic" && (subject = "dynamic call")
-    inlined = record.origin in ("", record.detail) ? "" : " inlined from $(record.origin)"
+    inlined = record.origin in ("", name) ? "" : " inlined from $(record.origin)"
     return Finding(Symbol(record.kind), status, record.file, record.lines, "$subject$inlined $text")
 end
 

@@ -12,7 +12,7 @@ use super::flow::{Flow, MayHold, Step, inherits_region};
 use super::loops::{is_pure, is_short};
 use super::markers::is_expansion;
 use super::strips::{is_bounded, is_strip};
-use crate::ir::{Analyses, Function, Inst, Loop, SourceFrame};
+use crate::ir::{Analyses, Call, Function, Inst, Loop, SourceFrame, Value};
 
 const FIELD: &str = "\x1f";
 const RECORD: &str = "\x1e";
@@ -158,7 +158,7 @@ fn describe_blocker(inst: Inst<'_>) -> String {
 fn status_of_call(step: Step<'_>, inherits: bool) -> Option<&'static str> {
     let call = step.inst.as_call()?;
     let is_open = step.is_in_region() && !inherits;
-    if call.target().name_starts_with("j_") {
+    if is_method(callee(call)) {
         Some(if is_open { "direct in region" } else { "direct" })
     } else if call.target().name_starts_with("julia_") {
         Some(if is_open { "recursion in region" } else { "recursion" })
@@ -173,12 +173,25 @@ fn status_of_call(step: Step<'_>, inherits: bool) -> Option<&'static str> {
     }
 }
 
+/// A method whose arguments and result are all boxed is called through `julia.call`.
+fn callee(call: Call<'_>) -> Value<'_> {
+    let boxed = call.argument(0).filter(|_| call.target().name_starts_with("julia.call"));
+    boxed.filter(|&target| is_method(target)).unwrap_or(call.target())
+}
+
+const METHOD_PREFIXES: [&str; 3] = ["j_", "j1_", "j3_"];
+
+fn is_method(target: Value<'_>) -> bool {
+    METHOD_PREFIXES.iter().any(|prefix| target.name_starts_with(prefix))
+}
+
 /// The name of a Julia callee without its prefix and its number, or of a C function.
 fn callee_name(inst: Inst<'_>) -> String {
-    let Some(target) = inst.as_call().map(|call| call.target()) else { return String::new() };
+    let Some(target) = inst.as_call().map(callee) else { return String::new() };
     // A `ccall` goes through `jlplt_name_N_got`, which is a stub or holds the address.
     let name = target.as_inst().and_then(Inst::accessed_pointer).unwrap_or(target).name();
     let stub = name.strip_prefix("jlplt_").and_then(|rest| Some(rest.rsplit_once("_got")?.0));
-    let bare = stub.or_else(|| ["j_", "julia_"].iter().find_map(|start| name.strip_prefix(start)));
+    let mut prefixes = METHOD_PREFIXES.into_iter().chain(["julia_"]);
+    let bare = stub.or_else(|| prefixes.find_map(|start| name.strip_prefix(start)));
     bare.and_then(|bare| bare.rsplit_once('_')).map_or(name.as_str(), |(stem, _)| stem).to_owned()
 }
