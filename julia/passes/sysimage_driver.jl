@@ -7,6 +7,7 @@ Sys.__init__()
 Base.init_depot_path()
 Base.init_load_path()
 Base.init_active_project()
+setglobal!(Base, :_atexit_hooks_finished, false)
 
 let id = Base.PkgId(Base.UUID("8bd0d6bc-2f58-407b-9c36-b9ba598d0f19"), "RustLowering")
     package = Base.require(id)
