@@ -6,5 +6,6 @@ pub mod escape;
 pub mod handlers;
 pub mod loop_facts;
 pub mod origins;
+pub mod polynomial;
 pub mod stretches;
 pub mod summaries;

@@ -4,7 +4,8 @@
 //! [`OwnedModule`], that it came from. Within that lifetime every handle is *live*: an erased
 //! instruction is only unlinked, and is freed when the run ends. Using one may panic, but reads no
 //! freed memory. Each accessor checks the kind and the index that LLVM would only assert.
-//! [`Analyses::simplify_cfg`] and [`Analyses::prune_unreachable`] alone free what they remove.
+//! [`Analyses::simplify_cfg`], [`Analyses::prune_unreachable`] and [`Analyses::split_allocas`] alone
+//! free what they remove.
 
 /// Calls LLVM on live handles. The caller has checked any kind or index that the call assumes.
 macro_rules! llvm {
@@ -20,6 +21,7 @@ macro_rules! llvm {
 
 mod analyses;
 mod annotations;
+mod arithmetic;
 mod attributes;
 mod bitcode;
 mod block;
@@ -48,6 +50,7 @@ mod watch;
 
 pub use analyses::{Analyses, Dominators, Loop, Loops};
 pub use annotations::{AttributeKinds, MetadataKinds, NodeOperand};
+pub use arithmetic::Operation;
 pub use attributes::{Attribute, Place};
 pub use block::Block;
 pub use builder::Builder;

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 pub mod alloc_reuse;
+pub mod bounds_checks;
 pub mod cancellation;
 pub mod coro_cleanup;
 pub mod final_lower_gc;

@@ -11,9 +11,10 @@ pub(super) fn entries() -> Vec<(Entry, bool)> {
 }
 
 fn loop_optimisation() -> Vec<(Entry, bool)> {
-    use super::registry::Position::{Before, Replace};
+    use super::registry::Position::{After, Before, Replace};
     use crate::passes::Pass;
     use crate::passes::alloc_reuse::AllocReuse;
+    use crate::passes::bounds_checks::BoundsChecks;
     use crate::passes::licm::Licm;
     use crate::passes::loop_barriers::LoopBarriers;
 
@@ -35,7 +36,13 @@ fn loop_optimisation() -> Vec<(Entry, bool)> {
         AllocReuse::create,
     )
     .step(Before, "AfterVectorizationMarkerPass", "rust-alloc-reuse");
-    vec![(licm, true), (barriers, true), (reuse, true)]
+    let bounds = Entry::new(
+        "rust-bounds-checks",
+        "tests the bounds of a loop nest once, and then runs a copy with no checks",
+        BoundsChecks::create,
+    )
+    .step(After, "LoopRotatePass", "rust-bounds-checks");
+    vec![(bounds, true), (licm, true), (barriers, true), (reuse, true)]
 }
 
 fn cancellation() -> Vec<(Entry, bool)> {

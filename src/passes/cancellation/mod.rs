@@ -40,6 +40,7 @@ mod markers;
 mod parking;
 mod placement;
 mod points;
+pub mod polls;
 pub mod report;
 mod reset_safety;
 mod stores;

@@ -1,0 +1,217 @@
+//! Keeps a nest cancellable when its copy has no polls inside.
+//!
+//! The copy runs its outermost loop in *strips* of a bounded amount of work, with one poll between
+//! them. If a single iteration would be too much work the guard fails, and the original runs. That
+//! polls as before, and its inner loops have versions of their own.
+//!
+//! A poll may run any code, which may resize an array. So after each poll the guard's loads are made
+//! again. If all give what they gave, everything that was proved still holds. If not, the original
+//! goes on from the same iteration. The loads are safe to repeat, since they use the old addresses,
+//! and the objects behind those are kept alive by it.
+
+use rustc_hash::FxHashSet;
+
+use super::formula::Formula;
+use super::guard::Guard;
+use super::indices::Premise;
+use super::invariants::Invariant;
+use super::nest::Nest;
+use super::prover::Prover;
+use super::versions::Twin;
+use crate::analysis::polynomial::Polynomial;
+use crate::ir::{Block, Builder, Inst, IntPredicate, Loop, Opcode, Value};
+use crate::passes::cancellation::polls;
+
+/// The work in a strip is at most two to this power, in instructions before they are optimised.
+const STRIP: u32 = 20;
+/// For a nest that may miss the cache in every iteration.
+const STRIP_WITH_INDIRECTION: u32 = 16;
+
+pub struct Strips<'ir> {
+    header: Block<'ir>,
+    latch: Block<'ir>,
+    model: Inst<'ir>,
+    polls: Vec<Inst<'ir>>,
+    power: u32,
+    work: Work,
+    /// For an innermost loop that its latch ends: it goes round `room / step` times.
+    count: Option<(Polynomial, Polynomial)>,
+}
+
+/// What one iteration of a loop costs at most.
+struct Work {
+    own: usize,
+    /// For each inner loop, polynomials of which one bounds how often it goes round.
+    inner: Vec<(Vec<Polynomial>, Work)>,
+}
+
+/// The iterations in a strip, and how often the loop goes round if that is known.
+pub struct Lengths<'ir> {
+    strip: Value<'ir>,
+    rounds: Option<Value<'ir>>,
+}
+
+impl<'ir> Strips<'ir> {
+    /// With what the guard must test for the bound on the work to hold.
+    pub fn plan(
+        nest: &Nest<'_, 'ir>,
+        hoisted: &[(Inst<'ir>, Invariant)],
+        prover: &mut Prover<'_, 'ir>,
+    ) -> Option<(Self, Formula)> {
+        let (header, model) = (nest.root.header(), polls::at_back_edge(nest.root)?);
+        let (latch, mut premises) = (nest.root.latches()[0], Vec::new());
+        let work = Work::of(nest.root, prover, &mut premises)?;
+        let limit = prover.limit(header).filter(|limit| limit.sole_test == Some(latch));
+        let count = limit.filter(|_| work.inner.is_empty()).and_then(|limit| {
+            premises.extend([Premise::Limited(header), Premise::Fits(limit.room.clone())]);
+            premises.push(Premise::Fits(limit.step.clone()));
+            Some((prover.indices.in_atoms(&limit.room)?, limit.step))
+        });
+        let power = if has_indirection(nest, hoisted) { STRIP_WITH_INDIRECTION } else { STRIP };
+        let strips = Self { header, latch, model, polls: nest.polls.clone(), power, work, count };
+        Some((strips, prover.all_premises(&premises)?))
+    }
+
+    /// Ends the guard with the test that one iteration fits into a strip.
+    pub fn measure(&self, guard: &mut Guard<'_, '_, 'ir>) -> Lengths<'ir> {
+        let most = guard.number(1 << self.power);
+        let work = self.work.emit(guard, 2 << self.power);
+        if !self.work.inner.is_empty() {
+            guard.require(guard.at.compare(IntPredicate::ULE, work, most));
+        }
+        let rounds = self.count.as_ref().map(|(room, step)| {
+            let (room, step) = (guard.polynomial(room), guard.polynomial(step));
+            guard.at.divide_unsigned(room, step)
+        });
+        // `most / work`, down to a power of two.
+        let (at, never_poison) = (&guard.at, guard.at.module().int_type(1).zero());
+        let zeros = at.intrinsic("llvm.ctlz", &[at.sub(work, guard.number(1)), never_poison]);
+        Lengths { strip: at.shift_right(most, at.sub(guard.number(64), zeros)), rounds }
+    }
+
+    /// `entry` jumps from the guard into the copy, and `original` into the original.
+    ///
+    /// ```text
+    /// strip:   the header's phis again
+    /// header:  round = phi(0, round + 1)
+    /// latch:   round is the strip's last ? next : header
+    /// next:    poll; the loads are the same ? strip : original
+    /// ```
+    pub fn cut(
+        &self,
+        twin: &Twin<'ir>,
+        entry: Inst<'ir>,
+        original: Block<'ir>,
+        lengths: Lengths<'ir>,
+        loads: &[Inst<'ir>],
+    ) {
+        let (header, latch, guard) =
+            (twin.block(self.header), twin.block(self.latch), entry.block());
+        let (strip, next) =
+            (entry.split_block_before("strip"), original.new_block_in_front("poll"));
+        let failures: Vec<_> = original.predecessors().collect();
+        for (phi, own) in self.header.phis().zip(header.phis()) {
+            let index = |from| own.incoming().position(|it| it.1 == from).expect("an edge") as u32;
+            let (first, later) = (index(strip), own.operand(index(latch)));
+            let start = own.operand(first);
+            let resumed = Builder::before(entry).phi(own.ty(), &[(start, guard), (later, next)]);
+            own.set_operand(first, resumed.value());
+            let inputs: Vec<_> = failures.iter().map(|&from| (start, from)).collect();
+            let taken_over = Builder::before(original.terminator()).phi(own.ty(), &inputs);
+            taken_over.add_incoming(later, next);
+            phi.set_operand(first, taken_over.value());
+        }
+        let at = Builder::at_end(next).located_at(self.model);
+        let fence = at.signal_fence();
+        polls::insert_between_strips(self.model, fence);
+        self.polls.iter().for_each(|&poll| twin.inst(poll).erase());
+        let again = at.branch(are_unchanged(&at, loads), strip, original);
+        again.set_branch_weights(1 << 20, 1);
+
+        let (word, length) = (lengths.strip.ty(), lengths.strip);
+        let first = header.first_insertion_point().expect("a loop's header is no catchswitch");
+        let round = Builder::before(first).phi(word, &[(word.zero(), strip)]);
+        let (branch, at) = (latch.terminator(), Builder::before(entry));
+        let following = Builder::before(branch).add(round.value(), word.const_int(1));
+        round.add_incoming(following, latch);
+        let back = latch.successors().position(|to| to == header).expect("it is the latch");
+        let Some(rounds) = lengths.rounds else {
+            let count = next.new_block_in_front("strip.count");
+            latch.set_successor(back, count);
+            header.replace_phi_predecessor(latch, count);
+            let at = Builder::at_end(count).located_at(branch);
+            let is_over = at.compare(IntPredicate::EQ, following, length);
+            return at.branch(is_over, next, header).set_branch_weights(1, 2000);
+        };
+        // The vectoriser wants one exit, so the end of the strip takes the place of the loop's test.
+        let left = at.phi(word, &[(rounds, guard)]);
+        left.add_incoming(Builder::before(again).sub(left.value(), length), next);
+        let is_last = at.compare(IntPredicate::ULT, left.value(), length);
+        let last = at.intrinsic("llvm.umin", &[left.value(), at.sub(length, word.const_int(1))]);
+        let predicate = if back == 0 { IntPredicate::NE } else { IntPredicate::EQ };
+        branch.set_operand(0, Builder::before(branch).compare(predicate, round.value(), last));
+        let exit = latch.successors().nth(1 - back).expect("the latch has the test");
+        let done = next.new_block_in_front("strip.done");
+        latch.set_successor(1 - back, done);
+        exit.replace_phi_predecessor(latch, done);
+        Builder::at_end(done).located_at(branch).branch(is_last, exit, next);
+    }
+}
+
+impl Work {
+    fn of<'ir>(
+        the_loop: Loop<'_, 'ir>,
+        prover: &mut Prover<'_, 'ir>,
+        premises: &mut Vec<Premise<'ir>>,
+    ) -> Option<Self> {
+        let (mut own, mut inner) = (the_loop.insts().count(), Vec::new());
+        for child in the_loop.children() {
+            own -= child.insts().count();
+            let room = prover.limit(child.header())?.room;
+            let (corners, _) = prover.corners(&room)?;
+            premises.extend([Premise::Limited(child.header()), Premise::Fits(room)]);
+            inner.push((corners, Self::of(child, prover, premises)?));
+        }
+        Some(Self { own, inner })
+    }
+
+    /// No more than `cap`, so that nothing overflows.
+    fn emit<'ir>(&self, guard: &mut Guard<'_, '_, 'ir>, cap: i128) -> Value<'ir> {
+        let mut total = guard.number(self.own as i128);
+        for (corners, work) in &self.inner {
+            let mut rounds = guard.number(0);
+            for corner in corners {
+                let corner = guard.polynomial(corner);
+                rounds = guard.at.intrinsic("llvm.smax", &[corner, rounds]);
+            }
+            let (each, at) = (work.emit(guard, cap), &guard.at);
+            let trips =
+                at.add(at.intrinsic("llvm.umin", &[rounds, guard.number(cap)]), guard.number(1));
+            total =
+                at.intrinsic("llvm.umin", &[at.add(at.mul(trips, each), total), guard.number(cap)]);
+        }
+        total
+    }
+}
+
+/// Makes the loads again. A fence before them keeps LLVM from taking the old values.
+fn are_unchanged<'ir>(at: &Builder<'ir>, loads: &[Inst<'ir>]) -> Value<'ir> {
+    let always = at.module().int_type(1).const_int(1);
+    loads.iter().fold(always, |so_far, &load| {
+        at.and(at.frozen(at.same_bits(at.copy_of(load).value(), load.value())).value(), so_far)
+    })
+}
+
+/// Whether the nest accesses an address that it computes from a value that it loads.
+fn has_indirection<'ir>(nest: &Nest<'_, 'ir>, hoisted: &[(Inst<'ir>, Invariant)]) -> bool {
+    let mut seen: FxHashSet<_> = hoisted.iter().map(|&(load, _)| load).collect();
+    let mut pending: Vec<_> = nest.root.insts().filter_map(Inst::accessed_pointer).collect();
+    while let Some(value) = pending.pop() {
+        match nest.inside(value).filter(|&inst| seen.insert(inst)) {
+            Some(inst) if inst.opcode() == Opcode::Load => return true,
+            Some(inst) => pending.extend(inst.operands()),
+            None => {}
+        }
+    }
+    false
+}
