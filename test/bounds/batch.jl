@@ -1,0 +1,57 @@
+# Usage: batch.jl FIRST LAST [LIBRARY]
+#
+# Compiles the program of each seed at -O0 and at -O2, and compares what they do on many inputs. Prints
+# each program that differs, and then the line `tally: PROGRAMS DIFFERING CHANGED CALLS THROWING`.
+# LIBRARY has passes to load first.
+
+using RustLowering
+
+foreach(RustLowering.load_passes, ARGS[3:end])
+
+const INPUTS = 40
+
+module Inputs
+    Base.Experimental.@optlevel 1
+    include("inputs.jl")
+end
+
+module Generation
+    Base.Experimental.@compiler_options optimize = 0 compile = min infer = no
+    include("generator.jl")
+end
+
+module Reference
+    Base.Experimental.@optlevel 0
+    using ..Inputs: grow!, shrink!
+end
+
+module Optimised
+    using RustLowering
+    using ..Inputs: grow!, shrink!
+end
+
+changes() = RustLowering.stats()["rust-bounds-checks"].changed
+
+function compare(seed)
+    body, is_cancellable = Generation.program(seed)
+    words = Set(word.match for word in eachmatch(r"\w+", body))
+    names = filter(in(words), Inputs.PARAMETERS)
+    code = "function program$seed($(join(names, ", ")))\n$body\nend"
+    reference = include_string(Reference, code)
+    is_cancellable && (code = "@cancellable $code")
+    optimised = include_string(Optimised, code)
+    before, throwing = changes(), 0
+    for input in (seed * INPUTS) .+ (1:INPUTS)
+        expected = Inputs.outcome(reference, names, input)
+        actual = Inputs.outcome(optimised, names, input)
+        throwing += first(expected)
+        if !isequal(actual, expected)
+            println("seed $seed, input $input:\n$code\n-O0: $expected\n-O2: $actual\n")
+            flush(stdout)
+            return [1, 1, changes() > before, 0, 0]
+        end
+    end
+    return [1, 0, changes() > before, INPUTS, throwing]
+end
+
+println("tally: ", join(sum(compare, parse(Int, ARGS[1]):parse(Int, ARGS[2])), ' '))
