@@ -139,6 +139,13 @@ impl<'ir> Inst<'ir> {
             && llvm!(rls_inst_may_contract(self.as_raw()))
     }
 
+    /// Whether it is a quotient or a remainder, of integers or of floats.
+    pub fn is_division(self) -> bool {
+        let opcode = llvm!(LLVMGetInstructionOpcode(self.as_raw()));
+        self.opcode() == Opcode::IntDivision
+            || matches!(opcode, LLVMOpcode::LLVMFDiv | LLVMOpcode::LLVMFRem)
+    }
+
     /// Drops `nsw`, `inbounds` and the other flags that make a result poison.
     pub fn drop_poison_flags(self) {
         llvm!(rls_inst_drop_poison_flags(self.as_raw()));

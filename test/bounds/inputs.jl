@@ -148,7 +148,7 @@ describe(_, value) = value
 "Calls `f` on the input of a seed. Returns whether it threw, and its result with all that it left."
 function outcome(@nospecialize(f), names, seed)
     rng = Xoshiro(seed)
-    n = rand(rng) < 0.12 ? rand(rng, 17:40) : rand(rng, 0:6)
+    n = rand(rng) < 0.12 ? rand(rng, 17:40) : rand(rng, (0, 1, 2, 3, 4, 5, 5, 6, 6, 7, 7, 8))
     input = Input(rng, n, rand(rng, (0.0, 0.2, 0.5)), Vector{Int}[], 0)
     reserve!(input, MARGIN)
     arguments = Any[make(input, name) for name in names]

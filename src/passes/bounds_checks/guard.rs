@@ -53,6 +53,10 @@ impl<'p, 'a, 'ir> Guard<'p, 'a, 'ir> {
             products: FxHashMap::default(),
             loads: Vec::new(),
         };
+        if let Some(shortcut) = &plan.shortcut {
+            let is_long = shortcut.is_long(&mut guard);
+            guard.go_on_if(is_long, 2);
+        }
         let stage = |recipe: &Recipe<'ir>| match recipe {
             Recipe::Load(load) => Some(load.stage),
             _ => None,
@@ -77,8 +81,11 @@ impl<'p, 'a, 'ir> Guard<'p, 'a, 'ir> {
 
     /// Goes on in a new block if the condition holds.
     pub fn require(&mut self, condition: Value<'ir>) {
+        self.go_on_if(condition, if self.plan.is_sharp { 2000 } else { 16 });
+    }
+
+    fn go_on_if(&mut self, condition: Value<'ir>, odds: u32) {
         let next = self.original.new_block_in_front("guard");
-        let odds = if self.plan.is_sharp { 2000 } else { 16 };
         self.at.branch(condition, next, self.original).set_branch_weights(odds, 1);
         self.at = Builder::at_end(next).located_at(self.original.terminator());
     }
@@ -164,6 +171,12 @@ impl<'p, 'a, 'ir> Guard<'p, 'a, 'ir> {
         sum
     }
 
+    /// Unsigned, of the polynomial taken modulo 2^64.
+    pub fn magnitude(&mut self, polynomial: &Polynomial) -> Value<'ir> {
+        let value = self.polynomial(polynomial);
+        self.at.intrinsic("llvm.abs", &[value, self.flag(false)])
+    }
+
     fn product(&mut self, term: Monomial) -> (Value<'ir>, Value<'ir>) {
         if let Some(&known) = self.products.get(&term) {
             return known;
@@ -187,10 +200,7 @@ impl<'p, 'a, 'ir> Guard<'p, 'a, 'ir> {
                 if value.ty().is_pointer() { self.at.cast_pointer(value, self.word) } else { value }
             }
             Meaning::Quotient { distance, step } => {
-                let [distance, step] = [distance, step].map(|it| {
-                    let value = self.polynomial(it);
-                    self.at.intrinsic("llvm.abs", &[value, self.flag(false)])
-                });
+                let [distance, step] = [distance, step].map(|it| self.magnitude(it));
                 let divisor = self.at.intrinsic("llvm.umax", &[step, self.number(1)]);
                 self.at.divide_unsigned(distance, divisor)
             }
@@ -199,7 +209,7 @@ impl<'p, 'a, 'ir> Guard<'p, 'a, 'ir> {
         *self.atoms.entry(symbol).or_insert(value)
     }
 
-    fn meaning(&self, symbol: Symbol) -> &'p Meaning<'ir> {
+    pub fn meaning(&self, symbol: Symbol) -> &'p Meaning<'ir> {
         &self.plan.meanings[usize::from(symbol.get()) - 1]
     }
 

@@ -130,6 +130,22 @@ impl<'a, 'ir> Indices<'a, 'ir> {
         (self.symbols[usize::from(symbol.get()) - 1].1, symbol)
     }
 
+    /// The rank of a header's counter. A choice that is made in the block comes after it.
+    fn rank_at(&self, block: Block<'ir>) -> usize {
+        1 + 2 * self.nest.flow.order(block).min(usize::MAX / 4)
+    }
+
+    /// Whether the guard can compute a polynomial of atoms before it has tested any requirement.
+    pub fn needs_no_test(&self, polynomial: &Polynomial) -> bool {
+        polynomial.symbols().all(|symbol| match self.meaning(symbol) {
+            Meaning::Invariant(invariant) => self.invariants.stage(*invariant) == 0,
+            Meaning::Quotient { distance, step } => {
+                self.needs_no_test(distance) && self.needs_no_test(step)
+            }
+            Meaning::Counter(_) | Meaning::Choice { .. } => false,
+        })
+    }
+
     /// Whether the guard can compute the symbol as it is.
     pub fn is_atom(&self, symbol: Symbol) -> bool {
         matches!(self.meaning(symbol), Meaning::Invariant(_) | Meaning::Quotient { .. })
@@ -160,7 +176,7 @@ impl<'a, 'ir> Indices<'a, 'ir> {
     pub fn counter(&mut self, the_loop: Loop<'_, 'ir>) -> Symbol {
         let header = the_loop.header();
         self.counters.get(&header).copied().unwrap_or_else(|| {
-            let new = self.new_symbol(Meaning::Counter(header), 1 + self.nest.flow.order(header));
+            let new = self.new_symbol(Meaning::Counter(header), self.rank_at(header));
             *self.counters.entry(header).or_insert(new)
         })
     }
@@ -174,7 +190,7 @@ impl<'a, 'ir> Indices<'a, 'ir> {
     }
 
     /// The polynomial of a value that is used in `user`. It has no counter of a loop that has ended.
-    fn used_in(&mut self, value: Value<'ir>, user: Block<'ir>) -> Found<'ir> {
+    pub fn used_in(&mut self, value: Value<'ir>, user: Block<'ir>) -> Found<'ir> {
         let has_ended = self
             .nest
             .inside(value)
@@ -281,7 +297,7 @@ impl<'a, 'ir> Indices<'a, 'ir> {
         // The facts of a phi hold only once it has been reached.
         let is_timeless =
             whole.is_some() && value.as_inst().is_some_and(|it| it.as_phi().is_none());
-        let rank = if is_timeless { least } else { least.max(1 + self.nest.flow.order(block)) };
+        let rank = if is_timeless { least } else { least.max(self.rank_at(block) + 1) };
         Polynomial::symbol(self.new_symbol(Meaning::Choice { arms: arms.into(), whole }, rank))
     }
 

@@ -23,7 +23,8 @@
 //!    that a variable is defined, so the guard tests the object against null.
 //! 3. *Its object is promised to be large enough*, by an attribute or by the metadata of a load that
 //!    has run. This is LLVM's own rule. But such a load may sit behind a type test that always fails,
-//!    and then it gives garbage. Unless the function has no such test, nothing is read through it.
+//!    and then it gives garbage. Unless the function has no such test, nothing is read through it,
+//!    and it is no reference.
 //!
 //! An object whose size may be read is an array, so its data pointer may be read too. The two always
 //! leave the nest together, and the copy never pairs an old size with new data.
@@ -76,6 +77,8 @@ type Found<'ir> = Result<Invariant, Obstacle<'ir>>;
 pub struct Invariants<'a, 'ir> {
     nest: &'a Nest<'a, 'ir>,
     pub recipes: Vec<Recipe<'ir>>,
+    /// For each recipe, the latest stage of a load that it needs.
+    stages: Vec<usize>,
     known: FxHashMap<Value<'ir>, Found<'ir>>,
     operations: FxHashMap<Vec<Invariant>, Vec<(Inst<'ir>, Invariant)>>,
     loads: FxHashMap<(Invariant, i64, Type<'ir>), Invariant>,
@@ -103,6 +106,7 @@ impl<'a, 'ir> Invariants<'a, 'ir> {
         Self {
             nest,
             recipes: Vec::new(),
+            stages: Vec::new(),
             known: FxHashMap::default(),
             operations: FxHashMap::default(),
             loads: FxHashMap::default(),
@@ -136,7 +140,19 @@ impl<'a, 'ir> Invariants<'a, 'ir> {
         self.find(value, 0)
     }
 
+    /// How many of the guard's requirements must have held before it computes this.
+    pub fn stage(&self, invariant: Invariant) -> usize {
+        self.stages[invariant.0]
+    }
+
     fn add(&mut self, recipe: Recipe<'ir>) -> Invariant {
+        let latest = |parts: &[Invariant]| parts.iter().map(|&it| self.stage(it)).max().unwrap_or(0);
+        self.stages.push(match &recipe {
+            Recipe::Available(_) => 0,
+            Recipe::Repeat(_, operands) => latest(operands),
+            &Recipe::Select(condition, yes, no) => latest(&[condition, yes, no]),
+            Recipe::Load(load) => load.stage.max(self.stage(load.base)),
+        });
         self.recipes.push(recipe);
         Invariant(self.recipes.len() - 1)
     }
@@ -239,7 +255,9 @@ impl<'a, 'ir> Invariants<'a, 'ir> {
         }
         let plan = self.speculate(load, base, offset).ok_or(Obstacle::Unreadable)?;
         if !plan.is_trusted {
-            return Ok(self.add(Recipe::Load(plan)));
+            // The collector must never meet garbage in place of a reference.
+            let is_harmless = !load.ty().has_gc_pointer();
+            return is_harmless.then(|| self.add(Recipe::Load(plan))).ok_or(Obstacle::Unreadable);
         }
         if offset >= ARRAY_SIZE && load.is_in_alias_scope(HEADERS) {
             self.sizes.entry(base).or_insert(plan);

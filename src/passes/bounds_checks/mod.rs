@@ -12,6 +12,7 @@
 //! | `prover`, `formula`, `plan` | what is enough for a check to pass? | overflow of indices |
 //! | `guard` | how is that tested? | overflow in the guard, poison, address spaces |
 //! | `versions` | how is the copy joined to the function? | errors |
+//! | `costs` | where would the copy be slower? | nothing that bears on safety |
 //! | `strips` | how does the copy stay cancellable? | what a poll may do |
 //!
 //! The pass runs just after loop rotation, so the copy goes through all that an unchecked loop would.
@@ -20,6 +21,7 @@
 //! The guard goes as far out as it can without losing a check, and nests with copies do not overlap.
 //! So no instruction is copied twice, except in a cancellable nest, which has a copy at each level.
 
+mod costs;
 mod formula;
 mod guard;
 mod indices;
@@ -83,6 +85,7 @@ impl FunctionPass for BoundsChecks {
         // Where a signal may switch tasks, the size and the data must be read together.
         let needs_snapshot = may_get_polls(function);
         for plan in &plans {
+            plan.scalar_loops.iter().for_each(|it| it.set_flag(c"llvm.loop.isvectorized"));
             if !needs_snapshot && plan.requirements.iter().all(Formula::is_true) {
                 versions::remove_in_place(plan);
             } else {

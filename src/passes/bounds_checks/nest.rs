@@ -259,6 +259,15 @@ impl<'a, 'ir> Nest<'a, 'ir> {
         }
     }
 
+    /// Its loops, each before those inside it.
+    pub fn loops(&self) -> impl Iterator<Item = Loop<'a, 'ir>> {
+        self.blocks.iter().filter(|&&block| self.is_header(block)).map(|&block| self.loop_of(block))
+    }
+
+    pub fn innermost_loops(&self) -> impl Iterator<Item = Loop<'a, 'ir>> {
+        self.loops().filter(|the_loop| the_loop.children().is_empty())
+    }
+
     pub fn is_live(&self, block: Block<'ir>) -> bool {
         self.live.contains(&block)
     }

@@ -4,6 +4,7 @@
 //! same order, so a load may count on the checks that come before it.
 
 use super::Obstacle;
+use super::costs::{Shortcut, is_better_scalar};
 use super::formula::Formula;
 use super::indices::Meaning;
 use super::invariants::{Invariant, Recipe, is_element, only_predecessor};
@@ -29,6 +30,9 @@ pub struct Plan<'a, 'ir> {
     /// Whether a guard that fails all but means that the nest will throw.
     pub is_sharp: bool,
     pub strips: Option<Strips<'ir>>,
+    pub shortcut: Option<Shortcut>,
+    /// The loops that the vectoriser is to leave alone.
+    pub scalar_loops: Vec<Loop<'a, 'ir>>,
 }
 
 /// What becomes of a check in the copy.
@@ -55,12 +59,20 @@ impl<'a, 'ir> Plan<'a, 'ir> {
             verdicts: Vec::new(),
             is_sharp: false,
             strips: None,
+            shortcut: None,
+            scalar_loops: Vec::new(),
         };
         let outcome = plan.fill(nest, &mut prover);
         *fuel = prover.fuel.saturating_sub(prover.indices.invariants.queries);
         outcome?;
         let is_sharp = plan.improved().all(|verdict| always_runs(nest, verdict.check));
         plan.is_sharp = is_sharp;
+        if plan.is_worthwhile() {
+            let is_free = plan.requirements.iter().all(Formula::is_true);
+            plan.shortcut = (!is_free).then(|| Shortcut::of(nest, &mut prover)).flatten();
+            let is_scalar = |it: &Loop<'_, 'ir>| is_better_scalar(*it, &mut prover.indices);
+            plan.scalar_loops = nest.innermost_loops().filter(is_scalar).collect();
+        }
         plan.meanings = prover.indices.meanings();
         plan.recipes = prover.indices.invariants.recipes;
         Ok(plan)
@@ -90,8 +102,7 @@ impl<'a, 'ir> Plan<'a, 'ir> {
             is_sure &= is_removed || nest.successors(block).iter().all(goes_on);
         }
         if !nest.polls.is_empty() {
-            let (strips, needs) =
-                Strips::plan(nest, &self.hoisted, prover).ok_or(Obstacle::Poll)?;
+            let (strips, needs) = Strips::plan(nest, prover).ok_or(Obstacle::Poll)?;
             self.strips = Some(strips);
             self.requirements.push(needs);
         }

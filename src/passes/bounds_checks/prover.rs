@@ -382,7 +382,7 @@ impl<'a, 'ir> Prover<'a, 'ir> {
         };
         if let Some(edge) = from.filter(|_| is_inside)
             && let Some((condition, value)) = self.indices.edge_condition(edge, block)
-            && !(nest.is_preheader(block) && is_comparison(condition))
+            && !is_idle_unless(nest, condition, block)
         {
             for (part, value) in conjuncts(condition, value) {
                 if let Ok(invariant) = self.indices.invariants.get(part)
@@ -511,7 +511,11 @@ fn cancel(
     }
 }
 
-fn is_comparison(condition: Value<'_>) -> bool {
-    condition.as_inst().is_some_and(|inst| inst.opcode() == Opcode::ICmp)
+/// Whether the condition only skips the one inner loop of the nest when its range is empty. Then
+/// little is left to do, so the original may do it, and the guard is shorter without that excuse.
+fn is_idle_unless<'ir>(nest: &Nest<'_, 'ir>, condition: Value<'ir>, block: Block<'ir>) -> bool {
+    nest.is_preheader(block)
+        && condition.as_inst().is_some_and(|inst| inst.opcode() == Opcode::ICmp)
         && condition.operand(0).ty().int_width() == Some(64)
+        && nest.innermost_loops().count() == 1
 }

@@ -11,21 +11,21 @@
 
 use rustc_hash::FxHashSet;
 
+use super::costs::{scattered_accesses, weight};
 use super::formula::Formula;
 use super::guard::Guard;
-use super::indices::Premise;
-use super::invariants::Invariant;
+use super::indices::{Indices, Premise};
 use super::nest::Nest;
 use super::prover::Prover;
 use super::versions::Twin;
 use crate::analysis::polynomial::Polynomial;
-use crate::ir::{Block, Builder, Inst, IntPredicate, Loop, Opcode, Value};
+use crate::ir::{Block, Builder, Function, Inst, IntPredicate, Loop, Opcode, Value};
 use crate::passes::cancellation::polls;
 
 /// The work in a strip is at most two to this power, in instructions before they are optimised.
 const STRIP: u32 = 20;
 /// For a nest that may miss the cache in every iteration.
-const STRIP_WITH_INDIRECTION: u32 = 16;
+const STRIP_WITH_MISSES: u32 = 16;
 
 pub struct Strips<'ir> {
     header: Block<'ir>,
@@ -53,11 +53,10 @@ pub struct Lengths<'ir> {
 
 impl<'ir> Strips<'ir> {
     /// With what the guard must test for the bound on the work to hold.
-    pub fn plan(
-        nest: &Nest<'_, 'ir>,
-        hoisted: &[(Inst<'ir>, Invariant)],
-        prover: &mut Prover<'_, 'ir>,
-    ) -> Option<(Self, Formula)> {
+    pub fn plan(nest: &Nest<'_, 'ir>, prover: &mut Prover<'_, 'ir>) -> Option<(Self, Formula)> {
+        if nest.root.insts().any(has_no_bound) {
+            return None;
+        }
         let (header, model) = (nest.root.header(), polls::at_back_edge(nest.root)?);
         let (latch, mut premises) = (nest.root.latches()[0], Vec::new());
         let work = Work::of(nest.root, prover, &mut premises)?;
@@ -67,7 +66,11 @@ impl<'ir> Strips<'ir> {
             premises.push(Premise::Fits(limit.step.clone()));
             Some((prover.indices.in_atoms(&limit.room)?, limit.step))
         });
-        let power = if has_indirection(nest, hoisted) { STRIP_WITH_INDIRECTION } else { STRIP };
+        let indices = &mut prover.indices;
+        let may_miss = nest
+            .innermost_loops()
+            .any(|it| scattered_accesses(it, indices) > 0 || has_indirection(it, indices));
+        let power = if may_miss { STRIP_WITH_MISSES } else { STRIP };
         let strips = Self { header, latch, model, polls: nest.polls.clone(), power, work, count };
         Some((strips, prover.all_premises(&premises)?))
     }
@@ -164,9 +167,9 @@ impl Work {
         prover: &mut Prover<'_, 'ir>,
         premises: &mut Vec<Premise<'ir>>,
     ) -> Option<Self> {
-        let (mut own, mut inner) = (the_loop.insts().count(), Vec::new());
+        let (mut own, mut inner) = (the_loop.insts().map(weight).sum(), Vec::new());
         for child in the_loop.children() {
-            own -= child.insts().count();
+            own -= child.insts().map(weight).sum::<usize>();
             let room = prover.limit(child.header())?.room;
             let (corners, _) = prover.corners(&room)?;
             premises.extend([Premise::Limited(child.header()), Premise::Fits(room)]);
@@ -202,12 +205,22 @@ fn are_unchanged<'ir>(at: &Builder<'ir>, loads: &[Inst<'ir>]) -> Value<'ir> {
     })
 }
 
-/// Whether the nest accesses an address that it computes from a value that it loads.
-fn has_indirection<'ir>(nest: &Nest<'_, 'ir>, hoisted: &[(Inst<'ir>, Invariant)]) -> bool {
-    let mut seen: FxHashSet<_> = hoisted.iter().map(|&(load, _)| load).collect();
-    let mut pending: Vec<_> = nest.root.insts().filter_map(Inst::accessed_pointer).collect();
+/// Whether the instruction works on a block of memory that may be of any size.
+fn has_no_bound(inst: Inst<'_>) -> bool {
+    inst.as_call().is_some_and(|call| {
+        let is_bulk = |it: Function<'_>| it.name_starts_with("llvm.mem") || it.is_named("memcmp");
+        call.callee().is_some_and(is_bulk)
+            && call.argument(2).and_then(Value::as_uint).is_none_or(|bytes| bytes > 256)
+    })
+}
+
+/// Whether the loop accesses an address that it computes from a value that it loads anew each time.
+fn has_indirection<'ir>(the_loop: Loop<'_, 'ir>, indices: &mut Indices<'_, 'ir>) -> bool {
+    let mut seen = FxHashSet::default();
+    let mut pending: Vec<_> = the_loop.insts().filter_map(Inst::accessed_pointer).collect();
     while let Some(value) = pending.pop() {
-        match nest.inside(value).filter(|&inst| seen.insert(inst)) {
+        let is_new = !the_loop.is_invariant(value) && seen.insert(value);
+        match value.as_inst().filter(|_| is_new && indices.invariants.get(value).is_err()) {
             Some(inst) if inst.opcode() == Opcode::Load => return true,
             Some(inst) => pending.extend(inst.operands()),
             None => {}
