@@ -1,92 +1,94 @@
 # Array code as people write it: no @inbounds, no @simd. Each entry of LOOPS has a size `n`, and
 # builds a function and its arguments from a size. The innermost loop runs about `n` times.
 
-function heat_step!(next, u, a)
-    for j in 2:size(u, 2)-1, i in 2:size(u, 1)-1
-        next[i, j] = u[i, j] + a * (u[i-1, j] + u[i+1, j] + u[i, j-1] + u[i, j+1] - 4u[i, j])
-    end
-    next
-end
-
-function product!(c, a, b)
-    for j in 1:size(b, 2), k in 1:size(a, 2), i in 1:size(a, 1)
-        c[i, j] += a[i, k] * b[k, j]
-    end
-    c
-end
-
-function convolve!(out, signal, taps)
-    for k in 1:length(taps), i in 1:length(out)
-        out[i] += taps[k] * signal[i+k-1]
+function blur!(out, image)
+    rows, columns = size(image)
+    for x in 2:columns-1, y in 2:rows-1
+        across = image[y, x-1] + image[y, x+1]
+        out[y, x] = (2image[y, x] + image[y-1, x] + image[y+1, x] + across) / 6
     end
     out
 end
 
-mutable struct Particles
-    x::Vector{Float64}
-    v::Vector{Float64}
-    force::Vector{Float64}
-    dt::Float64
-    count::Int
-end
-function advance!(p::Particles)
-    for i in 1:p.count
-        p.v[i] += p.dt * p.force[i]
-        p.x[i] += p.dt * p.v[i]
+function apply_matrix!(y, matrix, x)
+    for column in eachindex(x), row in eachindex(y)
+        y[row] += matrix[row, column] * x[column]
     end
-    p.x
+    y
 end
 
-# Small inner extents over arrays of many dimensions, as in a spectral element code.
-function derivative!(du, u, d)
-    for e in axes(u, 4), j in axes(u, 3), i in axes(u, 2), k in axes(u, 2), v in axes(u, 1)
-        du[v, i, j, e] += d[i, k] * u[v, k, j, e]
+function multiply_polynomials!(result, p, q)
+    for m in eachindex(q), n in eachindex(p)
+        result[m+n-1] += p[n] * q[m]
     end
-    du
+    result
 end
 
-function eliminate!(a)
-    n = size(a, 1)
-    for k in 1:n-1, j in k+1:n, i in k+1:n
-        a[i, j] -= a[i, k] * a[k, j] * 1e-9
+mutable struct Optimiser
+    weights::Vector{Float32}
+    momentum::Vector{Float32}
+    gradient::Vector{Float32}
+    rate::Float32
+end
+function descend!(o::Optimiser)
+    for w in 1:length(o.weights)
+        o.momentum[w] = 0.5f0 * o.momentum[w] + o.gradient[w]
+        o.weights[w] -= o.rate * o.momentum[w]
     end
-    a
+    o
 end
 
-function column_sums!(sums, columns)
-    for column in columns, i in 1:length(sums)
-        sums[i] += column[i]
-    end
-    sums
-end
-
-function shifted_views!(a, b)
-    for j in 2:size(a, 2)
-        to, from = view(a, 2:size(a, 1), j), view(b, 1:size(b, 1)-1, j - 1)
-        for i in 1:length(from)
-            to[i] = from[i] + 1
-        end
-    end
-    a
-end
-
-function knapsack!(best, previous, weights, values)
-    for k in 1:length(weights)
-        copyto!(previous, best)
-        for c in weights[k]+1:length(best)
-            best[c] = max(previous[c], previous[c-weights[k]] + values[k])
-        end
-    end
-    best
-end
-
-many_operands!(out, a, b, c, d, e, f, g) = out .= a .* b .+ c .* d .- e .* f .+ g
-
-function short_copies!(out, small)
-    for j in axes(out, 2)
-        out[:, j] .= small
+function mix_channels!(out, video, mixer)
+    channels, height, width, frames = size(video)
+    for t in 1:frames, x in 1:width, y in 1:height, from in 1:channels, to in 1:channels
+        out[to, y, x, t] += mixer[to, from] * video[from, y, x, t]
     end
     out
+end
+
+function add_outer_square!(lower, v)
+    for column in eachindex(v), row in column:length(v)
+        lower[row, column] += v[row] * v[column]
+    end
+    lower
+end
+
+function envelope!(peaks, recordings)
+    for recording in recordings, t in eachindex(peaks)
+        peaks[t] = max(peaks[t], recording[t])
+    end
+    peaks
+end
+
+function column_differences!(out, table)
+    for c in 1:size(table, 2)-1
+        target, left, right = @views out[:, c], table[2:end, c], table[2:end, c+1]
+        for r in eachindex(left)
+            target[r] = right[r] - left[r]
+        end
+    end
+    out
+end
+
+function subset_sums!(reachable, before, items)
+    for item in items
+        before .= reachable
+        for total in item+1:length(reachable)
+            reachable[total] |= before[total-item]
+        end
+    end
+    reachable
+end
+
+function blend!(out, red, green, blue, r, g, b, base)
+    @. out = base + r * red + g * green + b * blue
+end
+
+function recentre!(points, origin)
+    for p in 1:size(points, 2)
+        @views points[:, p] .-= origin
+    end
+    points
 end
 
 function strided_copy!(out, x, step)
@@ -222,17 +224,17 @@ ramp(T, dims...) = reshape([T(i % 17) for i in 1:prod(dims)], dims...)
 ramp(dims::Int...) = ramp(Float64, dims...)
 
 const LOOPS = [
-    96 => n -> (heat_step!, ramp(n + 2, n + 2), ramp(n + 2, n + 2), 0.1),
-    64 => n -> (product!, ramp(n, n), ramp(n, n), ramp(n, n)),
-    2000 => n -> (convolve!, ramp(n), ramp(n + 15), ramp(16)),
-    1000 => n -> (advance!, Particles(ramp(n), ramp(n), ramp(n), 0.01, n)),
-    5 => n -> (derivative!, ramp(n, 4, 4, 100), ramp(n, 4, 4, 100), ramp(4, 4)),
-    63 => n -> (eliminate!, ramp(n + 1, n + 1)),
-    200 => n -> (column_sums!, ramp(n), [ramp(n) for _ in 1:50]),
-    99 => n -> (shifted_views!, ramp(n + 1, 50), ramp(n + 1, 50)),
-    2000 => n -> (knapsack!, zeros(Int32, n), zeros(Int32, n), ramp(Int, 30) .+ 1, ramp(Int32, 30)),
-    500 => n -> (many_operands!, (ramp(n) for _ in 1:8)...),
-    3 => n -> (short_copies!, ramp(n, 2000), ramp(n)),
+    90 => n -> (blur!, ramp(n + 2, n + 2), ramp(n + 2, n + 2)),
+    64 => n -> (apply_matrix!, ramp(n), ramp(n, n), ramp(n)),
+    1000 => n -> (multiply_polynomials!, ramp(n + 11), ramp(n), ramp(12)),
+    1500 => n -> (descend!, Optimiser((ramp(Float32, n) .+ 1 for _ in 1:3)..., 0.01f0)),
+    3 => n -> (mix_channels!, ramp(n, 8, 8, 20), ramp(n, 8, 8, 20), ramp(n, n)),
+    100 => n -> (add_outer_square!, ramp(n, n), ramp(n)),
+    300 => n -> (envelope!, ramp(Int32, n), [ramp(Int32, n) for _ in 1:30]),
+    120 => n -> (column_differences!, ramp(n, 30), ramp(n + 1, 31)),
+    3000 => n -> (subset_sums!, ramp(UInt8, n), ramp(UInt8, n), ramp(Int, 20) .+ 1),
+    400 => n -> (blend!, (ramp(n) for _ in 1:8)...),
+    3 => n -> (recentre!, ramp(n, 1000), ramp(n)),
     700 => n -> (strided_copy!, ramp(3n), ramp(3n), 3),
     2000 => n -> (shift_up!, ramp(n + 1), ramp(n + 1)),
     100 => n -> (back_substitute!, ramp(n + 1), ramp(n + 1, n + 1)),

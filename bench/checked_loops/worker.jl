@@ -1,10 +1,13 @@
 # Usage: worker.jl VARIANT FILE
 #
-# Prints the names of the file's loops. Then, for each line `INDEX SIZE` that it reads, it builds that
-# loop's arguments anew and answers with the seconds of one call. A size of -1 is the loop's own.
+# Prints the names of the file's loops. Then it answers each line `QUESTION INDEX SIZE` with a number,
+# for which it builds that loop's arguments anew. A size of -1 is the loop's own.
+
+using InteractiveUtils: code_llvm
 
 const VARIANT, FILE = ARGS
-VARIANT in ("ours", "cancellable") && using RustLowering
+VARIANT in ("stock", "unchecked") || using RustLowering
+VARIANT == "autocancel" && RustLowering.autocancel!(true)
 
 is_function(code) = Meta.isexpr(code, :function)
 with_markers(code) = is_function(code) ? :(RustLowering.@cancellable $code) : code
@@ -25,14 +28,18 @@ function seconds(call::Tuple)::Float64
     return minimum(_ -> repeated(calls, call...), 1:8)
 end
 
+ir(call::Tuple)::String = sprint(io -> code_llvm(io, call[1], typeof.(call[2:end]); debuginfo = :none))
+vector_loops(call::Tuple)::Int = count(r"^vector\.body\d*:"m, ir(call))
+instructions(call::Tuple)::Int = count(r"^  \S"m, ir(call))
+
 function serve()::Nothing
     println(join((nameof(first(build(n))) for (n, build) in LOOPS), ' '))
     for line in eachline()
-        index, size = parse.(Int, split(line))
-        n, build = LOOPS[index]
-        println(seconds(build(size < 0 ? n : size)))
+        question, index, size = split(line)
+        n, build = LOOPS[parse(Int, index)]
+        println(getglobal(Main, Symbol(question))(build(size == "-1" ? n : parse(Int, size))))
     end
     return nothing
 end
 
-VARIANT == "cancellable" ? with_timeout(serve, 3600) : serve()
+VARIANT in ("cancellable", "autocancel") ? with_timeout(serve, 3600) : serve()
