@@ -11,7 +11,7 @@ CLIPPY = $(CARGO) clippy --release --locked --all-targets
 
 .NOTPARALLEL:
 .PHONY: build demo test lint bench conformance fuzz julia-tests clean header plugin
-.PHONY: test-llvm22 sysimage
+.PHONY: test-llvm22 sysimage fuzz-bounds
 
 build:
 	@$(JULIA) deps/build.jl
@@ -65,6 +65,10 @@ PROGRAMS = 20000
 SEED = 1
 fuzz: build
 	$(JULIA) test/fuzz/run.jl $(PROGRAMS) $(SEED)
+
+# The same for nests of loops with bounds checks. See docs/bounds-checks.md.
+fuzz-bounds: build
+	$(JULIA) test/bounds/run.jl $(PROGRAMS) $(SEED)
 
 # LLVM22_CONFIG names LLVM 22's llvm-config. CORPUS may name a folder with more coroutine tests.
 LLVM22_CONFIG = llvm-config-22

@@ -20,6 +20,7 @@ const ARRAYS = [
     "m" => 1, "cube" => 3, "window" => 1, "strided" => 1, "block" => 2, "turned" => 2,
     "reshaped" => 2, "shifted" => 1, "h.items" => 1, "h.items" => 1, "h.late" => 1,
     "h.inner.items" => 1, "rows[\$]" => 1, "rows[k]" => 1, "(k > 1 ? a : b)" => 1,
+    "view(m, :, \$)" => 1, "view(b, \$:n)" => 1,
 ]
 
 pick(w, options...) = options[rand(w.rng, 1:length(options))]
@@ -80,7 +81,7 @@ function disturbance(w)
     action = pick(
         w, "shrink!($array)", "grow!($array)", "isempty($array) || pop!($array)",
         "isempty($array) || popfirst!($array)", "h.items = b", "h.inner = h", "rows[1] = c",
-        "h.count += 1", "h.maybe = nothing", "h.any = text", "finalize(trap)",
+        "h.count = (h.count + 1) & 63", "h.maybe = nothing", "h.any = text", "finalize(trap)",
         "setfield!($array, :size, (length($array) >> 1,))",
     )
     return chance(w, 0.6) ? "if $(condition(w))\n$action\nend" : action
@@ -124,7 +125,7 @@ function loop_frame(w)
         over("eachindex($(pick(w, "a", "b", "shifted", "window")))"), over("reverse($low:$high)"),
         over("axes($(pick(w, "m", "q", "block", "turned")), $(pick(w, 1, 2)))"),
         ("for $i in d:d+n", "end", "($i - d + 1)"),
-        ("for $i in d:$stride:d+n", "end", "($i - d + 1)"),
+        ("for $i in d:$stride:d+n\ntotal += c[$i - d + 1]", "end", "($i - d + 1)"),
         ("for $i in 1:d\n$anchor", "end", i),
         ("for ($i, $(fresh(w, "e"))) in enumerate(a)\ntotal += e$(w.names)", "end", i),
         ("for $i in CartesianIndices((n, k))", "end", "$i[$(pick(w, 1, 2))]"),

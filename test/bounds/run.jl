@@ -1,20 +1,22 @@
 # Usage: run.jl PROGRAMS [FIRST_SEED]
 #
-# Runs batch.jl on that many seeds, in child processes. Every fourth batch has `--check-bounds=yes`.
-# Fails if any program differs.
+# Runs batch.jl on that many seeds, in one child process after another. Of four batches, one has
+# `--check-bounds=yes` and one has autocancel. Fails if any program differs.
 
 include("../support/child.jl")
 
-const BATCH = 1000
+const BATCH = 2500
 
 function main(programs, first_seed = 1)
     totals, unfinished = zeros(Int, 5), 0
     batches = Iterators.partition(range(first_seed; length = programs), BATCH)
     for (number, seeds) in enumerate(batches)
         flag = "--check-bounds=$(number % 4 == 0 ? "yes" : "auto")"
+        autocancel = "RUSTLOWERING_AUTOCANCEL" => string(Int(number % 4 == 2))
         script = joinpath(@__DIR__, "batch.jl")
-        (; ok, output) = run_julia(`$flag $script $(first(seeds)) $(last(seeds))`; limit = 1800)
-        print("seeds $seeds, $flag: ", output)
+        arguments = `$flag $script $(first(seeds)) $(last(seeds))`
+        (; ok, output) = run_julia(arguments; env = [autocancel], limit = 1800)
+        print("seeds $seeds, $flag, $(join(autocancel, '=')): ", output)
         flush(stdout)
         tally = match(r"^tally: (.*)$"m, output)
         ok && tally !== nothing ? (totals += parse.(Int, split(tally[1]))) : (unfinished += 1)

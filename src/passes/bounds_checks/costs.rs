@@ -83,7 +83,8 @@ pub fn scattered_accesses<'ir>(the_loop: Loop<'_, 'ir>, indices: &mut Indices<'_
                     let index = indices.used_in(index, access.block()).ok();
                     let slope = index.and_then(|index| index.linear_in(counter)).map(|it| it.0);
                     let bytes = |slope: i128| slope.unsigned_abs() * size.unsigned_abs() as u128;
-                    if slope.is_some_and(|it| it.as_number().is_none_or(|n| bytes(n) >= CACHE_LINE)) {
+                    if slope.is_some_and(|it| it.as_number().is_none_or(|n| bytes(n) >= CACHE_LINE))
+                    {
                         return true;
                     }
                     Some(from)
@@ -102,5 +103,6 @@ pub fn is_better_scalar<'ir>(the_loop: Loop<'_, 'ir>, indices: &mut Indices<'_, 
     let arithmetic = the_loop.insts().filter(|inst| {
         inst.ty().float_width().is_some() && !matches!(inst.opcode(), Opcode::Load | Opcode::Phi)
     });
-    arithmetic.map(weight).sum::<usize>() < WORK_FOR_A_GATHER * scattered_accesses(the_loop, indices)
+    arithmetic.map(weight).sum::<usize>()
+        < WORK_FOR_A_GATHER * scattered_accesses(the_loop, indices)
 }

@@ -146,7 +146,8 @@ impl<'a, 'ir> Invariants<'a, 'ir> {
     }
 
     fn add(&mut self, recipe: Recipe<'ir>) -> Invariant {
-        let latest = |parts: &[Invariant]| parts.iter().map(|&it| self.stage(it)).max().unwrap_or(0);
+        let latest =
+            |parts: &[Invariant]| parts.iter().map(|&it| self.stage(it)).max().unwrap_or(0);
         self.stages.push(match &recipe {
             Recipe::Available(_) => 0,
             Recipe::Repeat(_, operands) => latest(operands),
