@@ -28,8 +28,8 @@ function ask(process::Base.Process, question::Symbol, loop::Int, size::Int = -1)
 end
 
 "Calls `f` with a Julia for each variant, and with the names of the loops."
-function with_workers(f::Function, variants::Tuple = VARIANTS)
-    workers = map(worker, variants)
+function with_workers(f::Function)
+    workers = map(worker, VARIANTS)
     result = f(workers, String.(split(last(map(readline, workers)))))
     foreach(process -> close(process.in), workers)
     all(success, workers) || error("a Julia failed")
@@ -53,8 +53,12 @@ end
 geometric_mean(ratios::AbstractVector{Float64})::Float64 = exp(sum(log, ratios) / length(ratios))
 
 let
-    names, vectorised, sizes = with_workers(inspect, VARIANTS[1:3])
-    times = reduce((a, b) -> min.(a, b), [with_workers(measure) for _ in 1:PROCESSES])
+    times, (names, vectorised, sizes) = with_workers() do workers, names
+        measure(workers, names), inspect(workers[1:3], names)
+    end
+    for _ in 2:PROCESSES
+        times = min.(times, with_workers(measure))
+    end
     stock, ours, unchecked, cancelled = eachrow(times[:, :, 1])
     short = times[2, :, 2:end] ./ times[1, :, 2:end]
     excess = times[2, :, 2:end] .- times[1, :, 2:end]

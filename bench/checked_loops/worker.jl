@@ -28,7 +28,11 @@ function seconds(call::Tuple)::Float64
     return minimum(_ -> repeated(calls, call...), 1:8)
 end
 
-ir(call::Tuple)::String = sprint(io -> code_llvm(io, call[1], typeof.(call[2:end]); debuginfo = :none))
+const IR = IdDict{Function, String}()
+
+function ir((f, arguments...)::Tuple)::String
+    return get!(() -> sprint(io -> code_llvm(io, f, typeof.(arguments); debuginfo = :none)), IR, f)
+end
 vector_loops(call::Tuple)::Int = count(r"^vector\.body\d*:"m, ir(call))
 instructions(call::Tuple)::Int = count(r"^  \S"m, ir(call))
 

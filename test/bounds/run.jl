@@ -5,7 +5,7 @@
 
 include("../support/child.jl")
 
-const BATCH = 2500
+const BATCH = 1250
 
 function main(programs, first_seed = 1)
     totals, unfinished = zeros(Int, 5), 0
