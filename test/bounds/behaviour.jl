@@ -76,14 +76,16 @@ end
 
 @testset "floating point rounds as it does without the pass" begin
     @test agrees(() -> (fractions(1000), 1000), :total)
-    @test agrees(() -> (fractions(1000), 1000), :simd_total)
-    # -O0 does not fuse a `muladd`, so here the reference is -O2 without the pass.
-    arguments() = (fractions(3, 50), fractions(3), fractions(3) .+ 0.1, 50)
-    ours = outcome(Optimised, :weigh!, arguments())
+    # -O0 neither fuses a `muladd` nor regroups under `@simd`, so the reference is -O2 without the pass.
+    outcomes(scope) = [
+        outcome(scope, :weigh!, (fractions(3, 50), fractions(3), fractions(3) .+ 0.1, 50)),
+        outcome(scope, :simd_total, (fractions(1000), 1000)),
+    ]
+    ours = outcomes(Optimised)
     RustLowering.disable!("rust-bounds-checks")
     stock = Module()
     Core.eval(stock, LOOPS)
-    @test isequal(ours, invokelatest(outcome, stock, :weigh!, arguments()))
+    @test isequal(ours, invokelatest(outcomes, stock))
     RustLowering.enable!("rust-bounds-checks")
 end
 
