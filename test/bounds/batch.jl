@@ -9,6 +9,7 @@ using RustLowering
 foreach(RustLowering.load_passes, ARGS[3:end])
 
 const INPUTS = 40
+const AUTOCANCEL = get(ENV, "RUSTLOWERING_AUTOCANCEL", "0") == "1"
 
 module Inputs
     Base.Experimental.@optlevel 1
@@ -32,6 +33,14 @@ end
 
 changes() = RustLowering.stats()["rust-bounds-checks"].changed
 
+function limited(f)
+    callee = Ref{Any}(f)
+    return function (@nospecialize(arguments...))
+        list = Any[arguments...]
+        return with_timeout(() -> invokelatest(callee[], list...), 3600)
+    end
+end
+
 function compare(seed)
     body, is_cancellable = Generation.program(seed)
     words = Set(word.match for word in eachmatch(r"\w+", body))
@@ -40,6 +49,8 @@ function compare(seed)
     reference = include_string(Reference, code)
     is_cancellable && (code = "@cancellable $code")
     optimised = include_string(Optimised, code)
+    # Autocancel adds its checks only to code that runs under a token.
+    AUTOCANCEL && (optimised = limited(optimised))
     before, throwing = changes(), 0
     for input in (seed * INPUTS) .+ (1:INPUTS)
         expected = Inputs.outcome(reference, names, input)

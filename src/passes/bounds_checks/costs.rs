@@ -7,8 +7,8 @@ use super::prover::Prover;
 use crate::analysis::polynomial::Polynomial;
 use crate::ir::{Inst, IntPredicate, Loop, Opcode, Operation, Value};
 
-/// The most iterations that the original runs sooner than the guard and the copy: of a single loop,
-/// and of each loop of a nest.
+/// The most iterations that the original runs sooner than the guard and the copy: of a single loop or
+/// each loop of a triangular nest, and of each loop of another nest.
 const FEW: i128 = 4;
 const FEW_IN_A_NEST: i128 = 2;
 const CACHE_LINE: u128 = 64;
@@ -27,15 +27,22 @@ pub struct Shortcut {
 impl Shortcut {
     /// Nothing, if that never holds, or cannot be told before the guard has tested anything.
     pub fn of<'ir>(nest: &Nest<'_, 'ir>, prover: &mut Prover<'_, 'ir>) -> Option<Self> {
-        let few = if nest.root.children().is_empty() { FEW } else { FEW_IN_A_NEST };
+        let is_triangular = nest.loops().any(|the_loop| {
+            let limit = prover.limit(the_loop.header());
+            limit.is_some_and(|limit| prover.indices.in_atoms(&limit.room).is_none())
+        });
+        let is_light = is_triangular || nest.root.children().is_empty();
+        let few = if is_light { FEW } else { FEW_IN_A_NEST };
         let mut loops = Vec::new();
         for the_loop in nest.loops() {
             let limit = prover.limit(the_loop.header())?;
             let (mut corners, _) = prover.corners(&limit.room)?;
-            if corners.iter().any(|it| it.as_number().is_some_and(|rounds| rounds >= few)) {
+            let is_long = corners.iter().any(|it| it.as_number().is_some_and(|n| n >= few));
+            corners.retain(|corner| corner.as_number().is_none());
+            // A number beside other corners is mostly a cap, as in `min(start + 15, n)`.
+            if is_long && corners.is_empty() {
                 return None;
             }
-            corners.retain(|corner| corner.as_number().is_none());
             loops.push((limit.step, corners));
         }
         let parts = || loops.iter().flat_map(|(step, corners)| corners.iter().chain([step]));

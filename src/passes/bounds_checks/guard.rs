@@ -90,6 +90,14 @@ impl<'p, 'a, 'ir> Guard<'p, 'a, 'ir> {
         self.at = Builder::at_end(next).located_at(self.original.terminator());
     }
 
+    /// Goes on in a new block unless the condition holds, and returns a builder for where it does.
+    pub fn fork(&mut self, condition: Value<'ir>) -> Builder<'ir> {
+        let [yes, no] = ["brief", "guard"].map(|name| self.original.new_block_in_front(name));
+        self.at.branch(condition, yes, no);
+        self.at = Builder::at_end(no).located_at(self.original.terminator());
+        Builder::at_end(yes).located_at(self.original.terminator())
+    }
+
     fn flag(&self, value: bool) -> Value<'ir> {
         self.at.module().int_type(1).const_int(value.into())
     }

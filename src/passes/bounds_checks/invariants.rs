@@ -252,7 +252,7 @@ impl<'a, 'ir> Invariants<'a, 'ir> {
         }
         self.queries += self.nest.writers.len();
         if self.nest.writers.iter().any(|&writer| self.may_change(writer, load)) {
-            return Err(Obstacle::Written);
+            return Err(if is_element(load) { Obstacle::Loaded } else { Obstacle::Written });
         }
         let plan = self.speculate(load, base, offset).ok_or(Obstacle::Unreadable)?;
         if !plan.is_trusted {

@@ -19,7 +19,7 @@
 //! That includes the vectoriser's own tests for arrays that overlap.
 //!
 //! The guard goes as far out as it can without losing a check, and nests with copies do not overlap.
-//! So no instruction is copied twice, except in a cancellable nest, which has a copy at each level.
+//! So no instruction is copied twice, except in a cancellable nest, for which see `strips`.
 
 mod costs;
 mod formula;
@@ -158,8 +158,15 @@ impl<'a, 'ir> Chooser<'a, 'ir> {
         let plan =
             plan.and_then(|it| if it.size > self.room { Err(Obstacle::Budget) } else { Ok(it) });
         match plan {
-            Ok(plan) if plan.is_worthwhile() && inner.iter().all(|it| it.is_covered_by(&plan)) => {
+            Ok(mut plan)
+                if plan.is_worthwhile() && inner.iter().all(|it| it.is_covered_by(&plan)) =>
+            {
                 self.room -= plan.size;
+                if let Some(strips) = &mut plan.strips {
+                    // Inside a nest with a copy, this version runs only when there is much to do.
+                    strips.has_plain_copy &= !is_told && plan.size <= self.room;
+                    self.room -= if strips.has_plain_copy { plan.size } else { 0 };
+                }
                 if !is_told {
                     remarks::report(&plan);
                 }

@@ -4,6 +4,9 @@
 //! them. If a single iteration would be too much work the guard fails, and the original runs. That
 //! polls as before, and its inner loops have versions of their own.
 //!
+//! Entering a strip takes a few instructions, and hides the loop's start from LLVM. So a single counted
+//! loop also gets a *plain* copy, with no strips and no poll, which runs whenever one strip would do.
+//!
 //! A poll may run any code, which may resize an array. So after each poll the guard's loads are made
 //! again. If all give what they gave, everything that was proved still holds. If not, the original
 //! goes on from the same iteration. The loads are safe to repeat, since they use the old addresses,
@@ -36,6 +39,7 @@ pub struct Strips<'ir> {
     work: Work,
     /// For an innermost loop that its latch ends: it goes round `room / step` times.
     count: Option<(Polynomial, Polynomial)>,
+    pub has_plain_copy: bool,
 }
 
 /// What one iteration of a loop costs at most.
@@ -46,6 +50,7 @@ struct Work {
 }
 
 /// The iterations in a strip, and how often the loop goes round if that is known.
+#[derive(Clone, Copy)]
 pub struct Lengths<'ir> {
     strip: Value<'ir>,
     rounds: Option<Value<'ir>>,
@@ -71,7 +76,8 @@ impl<'ir> Strips<'ir> {
             .innermost_loops()
             .any(|it| scattered_accesses(it, indices) > 0 || has_indirection(it, indices));
         let power = if may_miss { STRIP_WITH_MISSES } else { STRIP };
-        let strips = Self { header, latch, model, polls: nest.polls.clone(), power, work, count };
+        let (polls, has_plain_copy) = (nest.polls.clone(), count.is_some());
+        let strips = Self { header, latch, model, polls, power, work, count, has_plain_copy };
         Some((strips, prover.all_premises(&premises)?))
     }
 
@@ -90,6 +96,16 @@ impl<'ir> Strips<'ir> {
         let (at, never_poison) = (&guard.at, guard.at.module().int_type(1).zero());
         let zeros = at.intrinsic("llvm.ctlz", &[at.sub(work, guard.number(1)), never_poison]);
         Lengths { strip: at.shift_right(most, at.sub(guard.number(64), zeros)), rounds }
+    }
+
+    /// The test for the plain copy, if there is to be one.
+    pub fn fits_one_strip(&self, lengths: Lengths<'ir>, at: &Builder<'ir>) -> Option<Value<'ir>> {
+        let rounds = lengths.rounds.filter(|_| self.has_plain_copy)?;
+        Some(at.compare(IntPredicate::ULT, rounds, lengths.strip))
+    }
+
+    pub fn drop_polls(&self, twin: &Twin<'ir>) {
+        self.polls.iter().for_each(|&poll| twin.inst(poll).erase());
     }
 
     /// `entry` jumps from the guard into the copy, and `original` into the original.
@@ -127,7 +143,7 @@ impl<'ir> Strips<'ir> {
         let at = Builder::at_end(next).located_at(self.model);
         let fence = at.signal_fence();
         polls::insert_between_strips(self.model, fence);
-        self.polls.iter().for_each(|&poll| twin.inst(poll).erase());
+        self.drop_polls(twin);
         let again = at.branch(are_unchanged(&at, loads), strip, original);
         again.set_branch_weights(1 << 20, 1);
 

@@ -56,25 +56,33 @@ pub fn remove_in_place(plan: &Plan<'_, '_>) {
     }
 }
 
-pub fn add_version(plan: &Plan<'_, '_>) {
+pub fn add_version<'ir>(plan: &Plan<'_, 'ir>) {
     let original = plan.preheader.terminator().split_block_before("checked");
     plan.preheader.terminator().erase();
     let mut guard = Guard::emit(plan, plan.preheader, original);
     let hoisted: Vec<_> = plan.hoisted.iter().map(|&(load, it)| (load, guard.value(it))).collect();
     let lengths = plan.strips.as_ref().map(|strips| strips.measure(&mut guard));
 
-    let twin = Twin::of(plan.root, original);
-    let header = twin.block(plan.root.header());
-    header.replace_phi_predecessor(original, guard.at.block());
-    let entry = guard.at.jump(header);
-    for verdict in plan.improved() {
-        thin_out(verdict, twin.inst(verdict.check.branch), |value| twin.value(value));
-    }
-    if let Some((strips, lengths)) = plan.strips.as_ref().zip(lengths) {
-        strips.cut(&twin, entry, original, lengths, &guard.loads);
-    }
-    for (load, value) in hoisted {
-        twin.inst(load).replace_with(value);
+    let add_copy = |at: &Builder<'ir>, cut: &dyn Fn(&Twin<'ir>, Inst<'ir>)| {
+        let twin = Twin::of(plan.root, original);
+        let header = twin.block(plan.root.header());
+        header.replace_phi_predecessor(original, at.block());
+        let entry = at.jump(header);
+        for verdict in plan.improved() {
+            thin_out(verdict, twin.inst(verdict.check.branch), |value| twin.value(value));
+        }
+        cut(&twin, entry);
+        hoisted.iter().for_each(|&(load, value)| twin.inst(load).replace_with(value));
+    };
+    match plan.strips.as_ref().zip(lengths) {
+        None => add_copy(&guard.at, &|_, _| {}),
+        Some((strips, lengths)) => {
+            if let Some(is_brief) = strips.fits_one_strip(lengths, &guard.at) {
+                add_copy(&guard.fork(is_brief), &|twin, _| strips.drop_polls(twin));
+            }
+            let loads = &guard.loads;
+            add_copy(&guard.at, &|twin, entry| strips.cut(twin, entry, original, lengths, loads));
+        }
     }
     if plan.is_sharp {
         // With polls, a large nest is run by its original, and by the versions of its inner loops.
