@@ -70,12 +70,23 @@ holds_state()::Bool = (@atomic STATE.holder) === current_task()
 
 # A spin lock, because inference may not yield. `f` runs no code of a program's.
 function with_state(f::F) where {F}
-    lock(STATE.lock)
-    @atomic STATE.holder = current_task()
+    take_state()
     try
         return f()
     finally
-        @atomic STATE.holder = nothing
-        unlock(STATE.lock)
+        release_state()
     end
+end
+
+# Julia may run `with_state` uninferred, and then each call in it may enter inference. None may do so
+# while the lock is held and has no holder.
+@noinline function take_state()::Nothing
+    lock(STATE.lock)
+    @atomic STATE.holder = current_task()
+    return nothing
+end
+
+@noinline function release_state()::Nothing
+    @atomic STATE.holder = nothing
+    return unlock(STATE.lock)
 end
