@@ -33,12 +33,13 @@ end
 
 changes() = RustLowering.stats()["rust-bounds-checks"].changed
 
-function limited(f)
-    callee = Ref{Any}(f)
-    return function (@nospecialize(arguments...))
-        list = Any[arguments...]
-        return with_timeout(() -> invokelatest(callee[], list...), 3600)
-    end
+struct Limited
+    callee::Function
+end
+
+function (limited::Limited)(@nospecialize arguments...)
+    list = Any[arguments...]
+    return with_timeout(() -> invokelatest(limited.callee, list...), 3600)
 end
 
 function compare(seed)
@@ -50,7 +51,7 @@ function compare(seed)
     is_cancellable && (code = "@cancellable $code")
     optimised = include_string(Optimised, code)
     # Autocancel adds its checks only to code that runs under a token.
-    AUTOCANCEL && (optimised = limited(optimised))
+    AUTOCANCEL && (optimised = Limited(optimised))
     before, throwing = changes(), 0
     for input in (seed * INPUTS) .+ (1:INPUTS)
         expected = Inputs.outcome(reference, names, input)

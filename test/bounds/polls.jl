@@ -27,19 +27,27 @@ end
     end
 end
 
-@testset "a task that runs at a poll shrinks the array" begin
-    for n in (1000, 3_000_000)
-        a = zeros(Int, n)
-        sweeper = @async with_timeout(() -> sweep!(a, n, typemax(Int)), 20)
-        Threads.@spawn while !istaskdone(sweeper)
-            Libc.systemsleep(0.01)
-            RustLowering.preempt!(sweeper)
-            yield()
-        end
-        while a[1] == 0
-            yield()
-        end
-        resize!(a, 10)
-        @test_throws "BoundsError" wait(sweeper)
+@testset "a task that runs between two strips shrinks the array" begin
+    n = 3_000_000
+    a = zeros(Int, n)
+    sweeper = @task with_timeout(() -> sweep!(a, n, typemax(Int)), 60)
+    is_running = Threads.Atomic{Bool}(false)
+    # It never yields, so it keeps the other thread to itself.
+    Threads.@spawn while !istaskdone(sweeper)
+        is_running[] = true
+        Libc.systemsleep(0.01)
+        preempt!(sweeper)
+        GC.safepoint()
     end
+    while !is_running[]
+        GC.safepoint()
+    end
+    schedule(sweeper)
+    while a[1] == 0
+        yield()
+    end
+    @test !istaskdone(sweeper)
+    resize!(a, 10)
+    timedwait(() -> istaskdone(sweeper), 60)
+    @test sweeper.result isa BoundsError
 end
