@@ -93,4 +93,8 @@ let
         chart = bounds_chart(names, ours ./ stock, unchecked ./ stock)
         write(joinpath(dirname(@__DIR__), "docs", "checked_loops.svg"), chart)
     end
+    if CANCEL == "autocancel"
+        stops = child_numbers(`-t2,0 $(joinpath(@__DIR__, "checked_loops", "stops.jl")) $PROGRAMS`)
+        println("The slowest to stop is $(names[argmax(stops)]), in $(time_text(maximum(stops))).")
+    end
 end

@@ -38,12 +38,19 @@ end
 
 let
     loaded = "using RustLowering"
-    servers = [server("nothing"), server(loaded), server(loaded; autocancel = true)]
+    checked = "$loaded; RustLowering.disable!(\"rust-bounds-checks\")"
+    servers = [
+        server("nothing"),
+        server(loaded),
+        server(loaded; autocancel = true),
+        server(checked),
+    ]
     # Five jobs for each type, of which the first warms up.
     pieces = interleaved((() -> next_piece(s) for s in servers)...; rounds = 5ELEMENT_TYPES - 1)
-    stock, ours, automatic = sum.(pieces)
+    stock, ours, automatic, without = sum.(pieces)
     modules = last(split(readline(servers[1])))
     foreach(process -> success(process) || error("a Julia failed"), servers)
     rows = [("loaded", stock, ours, 1.02), ("with automatic cancellation", stock, automatic, 1.1)]
+    push!(rows, ("rust-bounds-checks on, against off", without, ours, 1.05))
     print_ratios("Compile time, $modules modules", rows)
 end

@@ -1,10 +1,19 @@
 # Draws the results of bench/checked_loops.jl for the README.
 
 "An SVG picture with a row for each loop: a bar for its time with our pass, and a tick for the unchecked."
-function bounds_chart(names::Vector{String}, ours::Vector{Float64}, unchecked::Vector{Float64})::String
+function bounds_chart(
+    names::Vector{String},
+    ours::Vector{Float64},
+    unchecked::Vector{Float64},
+)::String
     x(ratio) = round(Int, 150 + 480 * min(ratio, 1.15))
     bar(from, y, to, colour) = "<path d='M$from $(y)H$to' stroke='$colour' stroke-width='12'/>"
-    label(x, y, words, anchor = "start") = "<text x='$x' y='$(y + 4)' text-anchor='$anchor'>$words</text>"
+    label(
+        x,
+        y,
+        words,
+        anchor = "start",
+    ) = "<text x='$x' y='$(y + 4)' text-anchor='$anchor'>$words</text>"
     grey, green, black = "#d0d7de", "#1a7f37", "#24292f"
     rows = map(enumerate(sortperm(ours))) do (row, i)
         y = 50 + 17row

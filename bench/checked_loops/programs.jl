@@ -3,9 +3,9 @@
 
 function blur!(out, image)
     rows, columns = size(image)
-    for x in 2:columns-1, y in 2:rows-1
-        across = image[y, x-1] + image[y, x+1]
-        out[y, x] = (2image[y, x] + image[y-1, x] + image[y+1, x] + across) / 6
+    for x in 2:columns - 1, y in 2:rows - 1
+        across = image[y, x - 1] + image[y, x + 1]
+        out[y, x] = (2image[y, x] + image[y - 1, x] + image[y + 1, x] + across) / 6
     end
     out
 end
@@ -19,7 +19,7 @@ end
 
 function multiply_polynomials!(result, p, q)
     for m in eachindex(q), n in eachindex(p)
-        result[m+n-1] += p[n] * q[m]
+        result[m + n - 1] += p[n] * q[m]
     end
     result
 end
@@ -61,8 +61,8 @@ function envelope!(peaks, recordings)
 end
 
 function column_differences!(out, table)
-    for c in 1:size(table, 2)-1
-        target, left, right = @views out[:, c], table[2:end, c], table[2:end, c+1]
+    for c in 1:size(table, 2) - 1
+        target, left, right = @views out[:, c], table[2:end, c], table[2:end, c + 1]
         for r in eachindex(left)
             target[r] = right[r] - left[r]
         end
@@ -73,8 +73,8 @@ end
 function subset_sums!(reachable, before, items)
     for item in items
         before .= reachable
-        for total in item+1:length(reachable)
-            reachable[total] |= before[total-item]
+        for total in item + 1:length(reachable)
+            reachable[total] |= before[total - item]
         end
     end
     reachable
@@ -100,15 +100,15 @@ end
 
 function shift_up!(out, x)
     for i in length(out):-1:2
-        out[i] = x[i-1]
+        out[i] = x[i - 1]
     end
     out
 end
 
 function back_substitute!(x, upper)
     for j in length(x):-1:1
-        known = x[j] * 1e-9
-        for i in j-1:-1:1
+        known = x[j] * 1.0e-9
+        for i in j - 1:-1:1
             x[i] -= upper[i, j] * known
         end
     end
@@ -118,7 +118,7 @@ end
 function pair_sum(x, n)
     total, i = 0, 1
     while i < n
-        total += x[i] * x[i+1]
+        total += x[i] * x[i + 1]
         i += 2
     end
     total
@@ -154,8 +154,8 @@ function add_matrices!(c, a, b)
     end
     c
 end
-add_adjoint!(c, a, b) = add_matrices!(c, a, b)
-add_reshaped!(c, a, b) = add_matrices!(c, a, b)
+add_adjoint!(c, a, b) = @inline add_matrices!(c, a, b)
+add_reshaped!(c, a, b) = @inline add_matrices!(c, a, b)
 
 # A vector whose first index is not 1.
 struct Shifted{T} <: AbstractVector{T}
@@ -164,11 +164,11 @@ struct Shifted{T} <: AbstractVector{T}
 end
 Base.size(v::Shifted) = size(v.parent)
 Base.axes(v::Shifted) = (Base.IdentityUnitRange(axes(v.parent, 1) .+ v.offset),)
-Base.@propagate_inbounds Base.getindex(v::Shifted, i::Int) = v.parent[i-v.offset]
+Base.@propagate_inbounds Base.getindex(v::Shifted, i::Int) = v.parent[i - v.offset]
 
 function offset_filter!(out, x, kernel)
     for k in axes(kernel, 1), i in eachindex(out)
-        out[i] += kernel[k] * x[i+k]
+        out[i] += kernel[k] * x[i + k]
     end
     out
 end
@@ -183,8 +183,8 @@ end
 function edges!(out, x)
     n = length(out)
     for i in 1:n
-        left = i > 1 ? x[i-1] : 0.0
-        right = i < n ? x[i+1] : 0.0
+        left = i > 1 ? x[i - 1] : 0.0
+        right = i < n ? x[i + 1] : 0.0
         out[i] = right - left
     end
     out
@@ -201,7 +201,7 @@ end
 function edit_distance!(table, a, b)
     for j in 1:length(b), i in 1:length(a)
         change = table[i, j] + (a[i] != b[j])
-        table[i+1, j+1] = min(table[i, j+1] + 1, table[i+1, j] + 1, change)
+        table[i + 1, j + 1] = min(table[i, j + 1] + 1, table[i + 1, j] + 1, change)
     end
     table
 end
@@ -243,7 +243,8 @@ const LOOPS = [
     4000 => n -> (mismatches, "ab"^n, "aa"^n, n),
     1000 => n -> (gather!, ramp(n), ramp(17), ramp(Int, n) .+ 1, ramp(n)),
     48 => n -> (add_adjoint!, ramp(n, n), ramp(n, n), ramp(n, n)'),
-    48 => n -> (add_reshaped!, ramp(n, n), reshape(view(ramp(n^2 + 1), 2:n^2+1), n, n), ramp(n, n)),
+    48 =>
+        n -> (add_reshaped!, ramp(n, n), reshape(view(ramp(n^2 + 1), 2:n^2 + 1), n, n), ramp(n, n)),
     1000 => n -> (offset_filter!, ramp(n), Shifted(ramp(n + 4), -2), Shifted(ramp(5), -3)),
     100 => n -> (jagged_add!, [ramp(n) for _ in 1:20], [ramp(n) for _ in 1:20]),
     2000 => n -> (edges!, ramp(n), ramp(n)),

@@ -4,12 +4,30 @@ using RustLowering
 using Test
 
 const LOOPS = quote
-    shift!(to, from, n, by) = for i in 1:n; to[i] = from[i + by] + 1; end
-    scatter!(a, n, step, by) = for i in 1:n; a[i * step + by] = i; end
-    columns!(out, x, n) = for j in 1:n; @views out[:, j] .= x[:, j] .* 2 .+ x[:, 1]; end
+    shift!(to, from, n, by) = for i in 1:n
+        to[i] = from[i + by] + 1
+    end
+    scatter!(a, n, step, by) = for i in 1:n
+        a[i * step + by] = i
+    end
+    columns!(out, x, n) = for j in 1:n
+        @views out[:, j] .= x[:, j] .* 2 .+ x[:, 1]
+    end
     fused!(out, a, b, c) = (out .= a .* b .+ c .* a .- b; nothing)
-    total(x, n) = (sum = 0.0; for i in 1:n; sum += x[i]; end; sum)
-    simd_total(x, n) = (sum = 0.0; @simd for i in 1:n; sum += x[i]; end; sum)
+    total(x, n) = (
+        sum = 0.0;
+        for i in 1:n
+            sum += x[i]
+        end;
+        sum
+    )
+    simd_total(x, n) = (
+        sum = 0.0;
+        @simd for i in 1:n
+            sum += x[i]
+        end;
+        sum
+    )
     function weigh!(out, x, y, n)
         for j in 1:n, i in 1:3
             out[i, j] = muladd(x[i], y[i], out[i, j])
@@ -17,7 +35,10 @@ const LOOPS = quote
     end
 
     @noinline halve!(a, now) = now && resize!(a, length(a) >> 1)
-    by_callee!(a, n) = for i in 1:n; a[i] = i; halve!(a, i == 9); end
+    by_callee!(a, n) = for i in 1:n
+        a[i] = i
+        halve!(a, i == 9)
+    end
     @noinline arm!(a) = (finalizer(_ -> resize!(a, 20), Ref(0)); nothing)
     function by_finalizer!(a, n)
         for i in 1:n

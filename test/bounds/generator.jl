@@ -16,11 +16,32 @@ end
 
 # Each with its number of indices. `\$` stands for one more index.
 const ARRAYS = [
-    "a" => 1, "a" => 1, "b" => 1, "b" => 1, "c" => 1, "memory" => 1, "m" => 2, "m" => 2, "q" => 2,
-    "m" => 1, "cube" => 3, "window" => 1, "strided" => 1, "block" => 2, "turned" => 2,
-    "reshaped" => 2, "shifted" => 1, "h.items" => 1, "h.items" => 1, "h.late" => 1,
-    "h.inner.items" => 1, "rows[\$]" => 1, "rows[k]" => 1, "(k > 1 ? a : b)" => 1,
-    "view(m, :, \$)" => 1, "view(b, \$:n)" => 1,
+    "a" => 1,
+    "a" => 1,
+    "b" => 1,
+    "b" => 1,
+    "c" => 1,
+    "memory" => 1,
+    "m" => 2,
+    "m" => 2,
+    "q" => 2,
+    "m" => 1,
+    "cube" => 3,
+    "window" => 1,
+    "strided" => 1,
+    "block" => 2,
+    "turned" => 2,
+    "reshaped" => 2,
+    "shifted" => 1,
+    "h.items" => 1,
+    "h.items" => 1,
+    "h.late" => 1,
+    "h.inner.items" => 1,
+    "rows[\$]" => 1,
+    "rows[k]" => 1,
+    "(k > 1 ? a : b)" => 1,
+    "view(m, :, \$)" => 1,
+    "view(b, \$:n)" => 1,
 ]
 
 pick(w, options...) = options[rand(w.rng, 1:length(options))]
@@ -36,15 +57,49 @@ end
 function index(w)
     i, j = counter(w), counter(w)
     chance(w, 0.45) && return i
-    chance(w, 0.75) && return pick(
-        w, "$i + 1", "$i + 2", "$i - 1", "$i + k", "$i - k", "2 * $i", "2 * $i - 1", "n + 1 - $i",
-        "$i + $j", "$i - $j + n", "k", "1", "k * $i", "($i - 1) * k + $j", "$i + h.count",
-    )
+    chance(w, 0.75) &&
+        return pick(
+            w,
+            "$i + 1",
+            "$i + 2",
+            "$i - 1",
+            "$i + k",
+            "$i - k",
+            "2 * $i",
+            "2 * $i - 1",
+            "n + 1 - $i",
+            "$i + $j",
+            "$i - $j + n",
+            "k",
+            "1",
+            "k * $i",
+            "($i - 1) * k + $j",
+            "$i + h.count",
+        )
     return pick(
-        w, "$i + d", "d * $i + 1", "d - $i", "($i + d) - d", "($i << 62) + 1", "d * k + $i",
-        "min($i + 1, n)", "max($i - 1, 1)", "($i > k ? $i - k : $i)", "clamp($i + k, 1, n)",
-        "$i * $j", "($i >> 1) + 1", "($i & 3) + 1", "($i + 1) ÷ 2", "($i + d) % Int32", "$i % UInt",
-        "($i + k) % UInt8", "(c[$i] & 3) + 1", "c[$i]", "length(a) - $i + 1", "p", "p + 1",
+        w,
+        "$i + d",
+        "d * $i + 1",
+        "d - $i",
+        "($i + d) - d",
+        "($i << 62) + 1",
+        "d * k + $i",
+        "min($i + 1, n)",
+        "max($i - 1, 1)",
+        "($i > k ? $i - k : $i)",
+        "clamp($i + k, 1, n)",
+        "$i * $j",
+        "($i >> 1) + 1",
+        "($i & 3) + 1",
+        "($i + 1) ÷ 2",
+        "($i + d) % Int32",
+        "$i % UInt",
+        "($i + k) % UInt8",
+        "(c[$i] & 3) + 1",
+        "c[$i]",
+        "length(a) - $i + 1",
+        "p",
+        "p + 1",
     )
 end
 
@@ -58,8 +113,14 @@ function value(w)
     chance(w, 0.7) && return element(w)
     i = index(w)
     return pick(
-        w, counter(w), "$(element(w)) + $(element(w))", "$(element(w)) * 3", "codeunit(text, $i)",
-        "triple[$i]", "(h.maybe === nothing ? 7 : h.maybe[$i])", "get(a, $i, 5)",
+        w,
+        counter(w),
+        "$(element(w)) + $(element(w))",
+        "$(element(w)) * 3",
+        "codeunit(text, $i)",
+        "triple[$i]",
+        "(h.maybe === nothing ? 7 : h.maybe[$i])",
+        "get(a, $i, 5)",
         "(one isa Vector ? one[$i] : one isa Matrix ? one[$i, k] : 2)",
         "(h.any isa Vector{Int} ? (h.any::Vector{Int})[$i] : 1)",
         "(isdefined(h, :late) ? h.late[$i] : 3)",
@@ -69,9 +130,22 @@ end
 function condition(w)
     i = counter(w)
     return pick(
-        w, "$i > 1", "$i < n", "$i != 1", "$i != n", "$i <= length(a)", "$i == k", "$i > $(counter(w))",
-        "k > 1", "flag", "isodd($i)", "isodd($(element(w)))", "$i > 2 && $i < n - 1",
-        "$i < 3 || flag", "$i + d < n", "$i % UInt < n % UInt",
+        w,
+        "$i > 1",
+        "$i < n",
+        "$i != 1",
+        "$i != n",
+        "$i <= length(a)",
+        "$i == k",
+        "$i > $(counter(w))",
+        "k > 1",
+        "flag",
+        "isodd($i)",
+        "isodd($(element(w)))",
+        "$i > 2 && $i < n - 1",
+        "$i < 3 || flag",
+        "$i + d < n",
+        "$i % UInt < n % UInt",
     )
 end
 
@@ -79,9 +153,18 @@ end
 function disturbance(w)
     array = pick(w, "a", "b", "h.items")
     action = pick(
-        w, "shrink!($array)", "grow!($array)", "isempty($array) || pop!($array)",
-        "isempty($array) || popfirst!($array)", "h.items = b", "h.inner = h", "rows[1] = c",
-        "h.count = (h.count + 1) & 63", "h.maybe = nothing", "h.any = text", "finalize(trap)",
+        w,
+        "shrink!($array)",
+        "grow!($array)",
+        "isempty($array) || pop!($array)",
+        "isempty($array) || popfirst!($array)",
+        "h.items = b",
+        "h.inner = h",
+        "rows[1] = c",
+        "h.count = (h.count + 1) & 63",
+        "h.maybe = nothing",
+        "h.any = text",
+        "finalize(trap)",
         "setfield!($array, :size, (length($array) >> 1,))",
     )
     return chance(w, 0.6) ? "if $(condition(w))\n$action\nend" : action
@@ -96,8 +179,15 @@ function statement(w)
     roll < 0.75 && return disturbance(w)
     roll < 0.82 && return "x[$(index(w))] += 0.1 * x[$(index(w))] + h.scale"
     return pick(
-        w, "p += 1", "p += k", "p -= 1", "p = $(counter(w))", "$(condition(w)) && break",
-        "$(condition(w)) && return total", "h.scale += x[$(index(w))]", "real += x[$(index(w))] / 3",
+        w,
+        "p += 1",
+        "p += k",
+        "p -= 1",
+        "p = $(counter(w))",
+        "$(condition(w)) && break",
+        "$(condition(w)) && return total",
+        "h.scale += x[$(index(w))]",
+        "real += x[$(index(w))] / 3",
         "$(condition(w)) && throw(DomainError(total))",
     )
 end
@@ -105,10 +195,23 @@ end
 function limit(w)
     outer = counter(w)
     array = pick(w, "a", "b", "h.items")
-    return chance(w, 0.5) ? "n" : pick(
-        w, "n - 1", "n + 1", "length($array)", "length($array) - 1", "size(m, 1)", "size(m, 2)",
-        "h.count", "3", outer, "n - $outer", "min($outer + 2, n)", "(flag ? n : k)",
-    )
+    return chance(w, 0.5) ?
+        "n" :
+        pick(
+            w,
+            "n - 1",
+            "n + 1",
+            "length($array)",
+            "length($array) - 1",
+            "size(m, 1)",
+            "size(m, 2)",
+            "h.count",
+            "3",
+            outer,
+            "n - $outer",
+            "min($outer + 2, n)",
+            "(flag ? n : k)",
+        )
 end
 
 # The text before and after a loop's body, and what counts its iterations.
@@ -121,8 +224,12 @@ function loop_frame(w)
     counting(start, test, step) = ("$i = $start\nwhile $test\n$anchor", "$i += $step\nend", i)
     chance(w, 0.4) && return over("$low:$high")
     return pick(
-        w, over("$high:-1:$low"), over("$low:$stride:$high"), over("$high:-$stride:$low"),
-        over("eachindex($(pick(w, "a", "b", "shifted", "window")))"), over("reverse($low:$high)"),
+        w,
+        over("$high:-1:$low"),
+        over("$low:$stride:$high"),
+        over("$high:-$stride:$low"),
+        over("eachindex($(pick(w, "a", "b", "shifted", "window")))"),
+        over("reverse($low:$high)"),
         over("axes($(pick(w, "m", "q", "block", "turned")), $(pick(w, 1, 2)))"),
         ("for $i in d:d+n", "end", "($i - d + 1)"),
         ("for $i in d:$stride:d+n\ntotal += c[$i - d + 1]", "end", "($i - d + 1)"),

@@ -13,7 +13,10 @@ mutable struct Holder
     any::Any
     inner::Holder
     late::Vector{Int}
-    Holder(items, count, scale, maybe, any) = (h = new(items, count, scale, maybe, any); h.inner = h)
+    Holder(items, count, scale, maybe, any) = (
+        h = new(items, count, scale, maybe, any);
+        h.inner = h
+    )
 end
 
 struct Shifted <: AbstractVector{Int}
@@ -29,8 +32,31 @@ Base.setindex!(v::Shifted, value, i::Int) = v.parent[i - v.offset] = value
 @noinline grow!(v) = length(v) < 40 ? append!(sizehint!(v, length(v); shrink = true), (4, 2)) : v
 
 const PARAMETERS = [
-    "a", "b", "c", "memory", "m", "q", "cube", "window", "strided", "block", "turned", "reshaped",
-    "shifted", "h", "rows", "x", "text", "triple", "either", "trap", "flag", "n", "k", "d", "step",
+    "a",
+    "b",
+    "c",
+    "memory",
+    "m",
+    "q",
+    "cube",
+    "window",
+    "strided",
+    "block",
+    "turned",
+    "reshaped",
+    "shifted",
+    "h",
+    "rows",
+    "x",
+    "text",
+    "triple",
+    "either",
+    "trap",
+    "flag",
+    "n",
+    "k",
+    "d",
+    "step",
 ]
 const EXTREMES = [typemax(Int) .- (0:7); typemin(Int) .+ (0:3); 1 .<< (31, 32, 61, 62)...; -1 << 62]
 const MARGIN = 400
@@ -104,9 +130,11 @@ function make(input, name)
     name == "h" && return holder(input)
     name == "rows" && return rows(input)
     name == "triple" && return (3, 1, 2)
-    name == "either" && return Ref{Union{Nothing, Vector{Int}, Matrix{Int}}}(
-        rand(rng, (vector, vector, matrix, Returns(nothing)))(input),
-    )
+    name == "either" &&
+        return Ref{Union{Nothing, Vector{Int}, Matrix{Int}}}(rand(
+            rng,
+            (vector, vector, matrix, Returns(nothing)),
+        )(input))
     name == "flag" && return rand(rng, Bool)
     name == "n" && return input.n
     name == "k" && return rand(rng, (1, 1, 1, 2, 2, 3, 0, -1))
@@ -119,7 +147,8 @@ function make(input, name)
     count = extent(input)
     name == "x" && return resize!([1 / i for i in 1:(count + 8)], count)
     name == "text" && return String(UInt8[0x60 + i % 26 for i in 1:count])
-    name == "memory" && return unsafe_wrap(Memory{Int}, pointer(window_on_pool(input, count)), count)
+    name == "memory" &&
+        return unsafe_wrap(Memory{Int}, pointer(window_on_pool(input, count)), count)
     name == "window" && return view(window_on_pool(input, count + 2), 2:(count + 1))
     name == "strided" && return view(window_on_pool(input, 2count + 1), (2count):-2:1)
     if name == "block"
@@ -128,17 +157,27 @@ function make(input, name)
     end
     @assert name == "reshaped"
     other = extent(input)
-    return reshape(view(window_on_pool(input, count * other + 1), 2:(count * other + 1)), count, other)
+    return reshape(
+        view(window_on_pool(input, count * other + 1), 2:(count * other + 1)),
+        count,
+        other,
+    )
 end
 
 # Which object it is, and not only what it holds.
 describe(input, value::Vector{Int}) = (findfirst(v -> v === value, input.vectors), hash(value))
 describe(_, value::AbstractArray) = size(value)
 describe(_, value::Vector{Float64}) = hash(reinterpret(UInt, value))
-describe(input, value::Vector{Vector{Int}}) =
-    Any[isassigned(value, i) && describe(input, value[i]) for i in eachindex(value)]
-describe(input, h::Holder) =
-    Any[h.count, h.scale, h.inner === h, (describe(input, v) for v in Any[h.items, h.maybe, h.any])...]
+describe(input, value::Vector{Vector{Int}}) = Any[
+    isassigned(value, i) && describe(input, value[i])
+    for i in eachindex(value)
+]
+describe(input, h::Holder) = Any[
+    h.count,
+    h.scale,
+    h.inner === h,
+    (describe(input, v) for v in Any[h.items, h.maybe, h.any])...
+]
 describe(input, value::Tuple) = Any[describe(input, part) for part in Any[value...]]
 describe(input, error::BoundsError) = Any[:bounds, describe(input, error.a), error.i]
 describe(_, error::DomainError) = (:domain, error.val)

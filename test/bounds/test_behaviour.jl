@@ -19,7 +19,10 @@ end
         """,
     )
     depot = joinpath(folder, "depot")
-    env = ["JULIA_LOAD_PATH" => "@:@stdlib:$folder", "JULIA_DEPOT_PATH" => join([depot; DEPOT_PATH], ':')]
+    env = [
+        "JULIA_LOAD_PATH" => "@:@stdlib:$folder",
+        "JULIA_DEPOT_PATH" => join([depot; DEPOT_PATH], ':'),
+    ]
     use = """
         using Shifter, Test
         to = zeros(Int, 99)
@@ -32,5 +35,6 @@ end
     images = [joinpath(at, name) for (at, _, names) in walkdir(depot) for name in names]
     image = only(filter(contains(r"Shifter[^/]*\.so$"), images))
     # Stock Julia leaves this loop scalar.
-    Sys.ARCH === :x86_64 && @test contains(read(`$(llvm_tool("llvm-objdump")) -d $image`, String), r"p(add|sub)q")
+    Sys.ARCH === :x86_64 &&
+        @test contains(read(`$(llvm_tool("llvm-objdump")) -d $image`, String), r"p(add|sub)q")
 end

@@ -18,6 +18,8 @@ end
     llvm = readchomp(`$(ENV["LLVM_CONFIG"]) --includedir`)
     ours = joinpath(pkgdir(RustLowering), "include")
     source = joinpath(@__DIR__, "off_by_one.c")
-    run(`cc -std=c11 -Wall -Wextra -Werror -shared -fPIC -isystem $llvm -I$ours $source -o $library`)
+    run(
+        `cc -std=c11 -Wall -Wextra -Werror -shared -fPIC -isystem $llvm -I$ours $source -o $library`,
+    )
     @test batch(1:60, library).differing >= 2
 end
