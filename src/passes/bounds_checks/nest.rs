@@ -93,8 +93,16 @@ pub fn reports_bounds(block: Block<'_>) -> bool {
 }
 
 fn is_call_to(inst: Inst<'_>, words: &[&str]) -> bool {
-    let callee = inst.as_call().and_then(Call::callee).filter(|callee| !callee.is_intrinsic());
-    callee.map(|callee| callee.name()).is_some_and(|name| words.iter().any(|w| name.contains(w)))
+    inst.as_call().and_then(callee_name).is_some_and(|name| words.iter().any(|w| name.contains(w)))
+}
+
+/// A package's image calls code of another image through a global, which is named after that code.
+pub fn callee_name(call: Call<'_>) -> Option<String> {
+    let load = call.target().as_inst().filter(|inst| inst.opcode() == Opcode::Load);
+    match load.map(|load| load.operand(0)) {
+        Some(slot) => slot.is_global_variable().then(|| slot.name()),
+        None => call.callee().filter(|callee| !callee.is_intrinsic()).map(|callee| callee.name()),
+    }
 }
 
 impl<'a, 'ir> Flow<'a, 'ir> {

@@ -1,6 +1,6 @@
 //! What keeps a check, and how the user is told.
 
-use super::nest::{CheckKind, Flow};
+use super::nest::{CheckKind, Flow, callee_name};
 use super::plan::Plan;
 use crate::ir::{Call, Inst, Loop, Remark};
 
@@ -37,7 +37,7 @@ impl Obstacle<'_> {
             Self::Endless => "the number of iterations is not known when the loop starts",
             Self::Fails => "no test before the loop could show that it passes",
             Self::Call(call) => {
-                let callee = call.callee().map_or("a function pointer".into(), |it| it.name());
+                let callee = callee_name(call).unwrap_or("a function pointer".into());
                 return format!("the loop calls {callee}, during which an array may be resized");
             }
             Self::Range => "the loop makes a range whose length may overflow",
