@@ -1,5 +1,6 @@
 # Array code as people write it: no @inbounds, no @simd. Each entry of LOOPS has a size `n`, and
 # builds a function and its arguments from a size. The innermost loop runs about `n` times.
+# fatou-ignore-file index-from-length: that is how much code is written
 
 function blur!(out, image)
     rows, columns = size(image)

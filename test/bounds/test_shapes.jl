@@ -45,7 +45,7 @@ end
 
 const FIRST_LINE = @__LINE__
 function mixed!(out, x, index)
-    for i in 1:length(index)
+    for i in eachindex(index)
         at = index[i]
         value = x[at]
         out[i] = value

@@ -409,9 +409,9 @@ fn has_one_layout<'ir>(object: Value<'ir>, user: Inst<'ir>) -> bool {
     let (mut seen, mut size) = (vec![object], None);
     for index in 0..16 {
         let Some(&value) = seen.get(index) else { return true };
-        let inputs = match value.as_inst().map(Inst::opcode) {
-            Some(Opcode::Phi | Opcode::Freeze) => value.operands().skip(0),
-            Some(Opcode::Select) => value.operands().skip(1),
+        let skipped = match value.as_inst().map(Inst::opcode) {
+            Some(Opcode::Phi | Opcode::Freeze) => 0,
+            Some(Opcode::Select) => 1,
             _ if index == 0 => return true,
             _ if value.is_zero() => continue,
             _ => match value.readable_bytes(user.function().module()).0 {
@@ -419,7 +419,7 @@ fn has_one_layout<'ir>(object: Value<'ir>, user: Inst<'ir>) -> bool {
                 _ => return false,
             },
         };
-        for input in inputs {
+        for input in value.operands().skip(skipped) {
             if !seen.contains(&input) {
                 seen.push(input);
             }

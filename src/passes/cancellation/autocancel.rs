@@ -59,7 +59,9 @@ fn convert(call: Call<'_>) -> bool {
 fn mark_back_edges(function: Function<'_>) -> usize {
     let cfg = Cfg::of(function);
     let goes_back = |&number: &usize| cfg.successors(number).iter().any(|&to| to <= number);
-    let back_edges =
-        (0..cfg.blocks().len()).filter(goes_back).map(|at| cfg.blocks()[at].terminator());
-    back_edges.map(|branch| Added::insert(&Builder::before(branch), Kind::Loop, Site::Auto)).count()
+    let latches: Vec<_> = (0..cfg.blocks().len()).filter(goes_back).collect();
+    for &at in &latches {
+        Added::insert(&Builder::before(cfg.blocks()[at].terminator()), Kind::Loop, Site::Auto);
+    }
+    latches.len()
 }
