@@ -45,6 +45,7 @@ let Source = CancellationTokenSource, Token = CancellationToken, OwnLimit = Limi
             Transform.after_package_load => (Internals.PkgId,),
             Transform.with_checks => (Any,),
             Transform.lowered_with_checks => (LineNumberNode, Module, QuoteNode),
+            Tokens.note_switch => (Vector{OwnLimit},),
             Limits.autocancel! => (Bool,),
             Limits.open! => (OwnLimit, UInt),
             Limits.start_clock! => (OwnLimit,),

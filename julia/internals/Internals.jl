@@ -26,6 +26,7 @@ using Base.ScopedValues: Scope
 using Base.Sort: Algorithm, MergeSortAlg, QuickSortAlg
 using Core: Builtin, CodeInfo, CodeInstance, MethodInstance, SimpleVector, TypeofVararg
 using Core: apply_type, kwcall, svec
+using Random: Random
 
 include("required.jl")
 include("tasks.jl")

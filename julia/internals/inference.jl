@@ -92,8 +92,9 @@ function has_dynamic_call(code::CodeInfo)::Bool
         Meta.isexpr(statement, :call) || continue
         callee = (statement::Expr).args[1]
         callee isa QuoteNode && (callee = callee.value)
-        if callee isa GlobalRef && isdefinedglobal(callee.mod, callee.name)
-            callee = getglobal(callee.mod, callee.name)
+        # The caller runs in a world in which a program's globals do not exist.
+        if callee isa GlobalRef && invokelatest(isconst, callee.mod, callee.name)::Bool
+            callee = invokelatest(getglobal, callee.mod, callee.name)
         end
         callee isa Core.Builtin && !calls_its_argument(callee) || return true
     end

@@ -116,6 +116,13 @@ const WHOLE_SIGNATURES = Any[
     Tuple{typeof(Base._prepend!), Vector, Vararg},
 ]
 
+# Methods with no loop that recurse through dynamic dispatch, on nested values of abstract types.
+const NESTING_SIGNATURES = Any[Tuple{
+    Union{typeof(hash), typeof(isequal), typeof(==), typeof(isless), typeof(cmp)},
+    Union{Pair, Tuple, NamedTuple, Some},
+    Any,
+}]
+
 # An iterator that gathers several items from a source which may be stateful.
 const GATHERING_SIGNATURES = Any[Tuple{typeof(iterate), Iterators.PartitionIterator, Vararg}]
 
@@ -143,7 +150,12 @@ const PRIVATE_METHODS = (
     grouped_unique = which(Base._groupedunique!, (Vector{Int},)),
     replace_in_dict = which(Base._replace!, (Function, Dict{Int, Int}, Dict{Int, Int}, Int)),
     replace_in_collection = which(Base._replace!, (Function, BitSet, BitSet, Int)),
-    require = which(Base.require, (Module, Symbol)),
+    loaders = (
+        which(Base.require, (Module, Symbol)),
+        which(Base.require, (PkgId,)),
+        which(Base.retry_load_extensions, ()),
+    ),
+    refill_integers = which(Random.mt_setfull!, (Random.MersenneTwister, Type{UInt64})),
 )
 
 function on_package_load(callback::Function)::Nothing

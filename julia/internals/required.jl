@@ -26,7 +26,7 @@ const REQUIRED_FIELDS = (
         :invoke,
         :precompile,
     ),
-    CodeInfo => (:code, :debuginfo, :ssavaluetypes, :ssaflags, :has_fcall, :purity),
+    CodeInfo => (:code, :debuginfo, :slotnames, :ssavaluetypes, :ssaflags, :has_fcall, :purity),
     Core.DebugInfo => (:def, :linetable, :edges, :codelocs),
     Base.Compiler.NativeInterpreter => (:codegen,),
 )

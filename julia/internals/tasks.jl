@@ -84,3 +84,11 @@ function native_entries!(words::Vector{Ptr{Cvoid}}, count::Int, is_wanted::F)::V
     end
     return resize!(words, kept)
 end
+
+live_tasks()::Vector{Any} = @ccall jl_live_tasks()::Ref{Vector{Any}}
+
+# Defining a constant makes a new world.
+function new_world()::UInt
+    eval_unchecked(Module(), :(const defined = true))
+    return get_world_counter()
+end

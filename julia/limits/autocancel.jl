@@ -13,12 +13,17 @@ being precompiled. Returns the previous setting.
 function autocancel!(on::Bool)::Bool
     require_library()
     Base.generating_output(true) && return false
-    previous = Threads.atomic_xchg!(AUTOCANCEL, on)
+    previous = AUTOCANCEL[]
     @native rl_jl_set_enabled("rust-autocancel"::Bytes, on::Bool)
     if on
         Transform.raise_level(Transform.CHECKED)
+        previous ||
+            Base.generating_output() ||
+            Tokens.note_switch(@lock(OPEN_LIMITS_LOCK, copy(OPEN_LIMITS)))
+        AUTOCANCEL[] = true
         hook_repl()
     else
+        AUTOCANCEL[] = false
         Transform.lower_level()
     end
     return previous

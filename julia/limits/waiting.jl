@@ -22,6 +22,7 @@ const REASONS = (
     foreign_caller = "it was called by foreign code",
     runtime_lock = "it holds a lock of Julia's runtime",
     compiler = "it is compiling or loading code",
+    old_code = "it is in a function that was running before autocancel came on",
     shield = "it is shielded, or under another token",
     foreign_call = "it is in a foreign call",
     blocked = "it waits for a lock, a stream or its own tasks",

@@ -54,18 +54,27 @@ end
 const CHUNK = 1 << 16
 
 # The elements in a new vector. A long copy has checks, which `copy` would not.
-function snapshot(array::AbstractArray{T})::Vector{T} where {T}
-    saved = Vector{T}(undef, length(array))
-    for start in 1:CHUNK:length(saved)
-        count = min(CHUNK, length(saved) - start + 1)
-        copyto!(saved, start, array, firstindex(array) + start - 1, count)
-    end
-    return saved
-end
+snapshot(array::AbstractArray{T}) where {T} = copy_set!(Vector{T}(undef, length(array)), array)
 
 function restore!(array::AbstractArray, saved::Vector)::Nothing
-    length(array) == length(saved) && copyto!(array, firstindex(array), saved, 1, length(saved))
+    length(array) == length(saved) && copy_set!(array, saved)
     return nothing
+end
+
+# Elements that were never set are passed over.
+function copy_set!(target::AbstractArray, source::AbstractArray)::AbstractArray
+    for offset in 0:(length(source) - 1)
+        index = firstindex(source) + offset
+        isassigned(source, index) && (target[firstindex(target) + offset] = source[index])
+    end
+    return target
+end
+
+function copy_set!(target::Array{T}, source::Array{T})::Array{T} where {T}
+    for start in 1:CHUNK:length(source)
+        copyto!(target, start, source, start, min(CHUNK, length(source) - start + 1))
+    end
+    return target
 end
 
 # Returns `update()`, and puts back the elements of `array` if a request stops it.

@@ -10,7 +10,7 @@ repair(eval_with_checks, which(Core.eval, (Module, Any)))
 shielded(original::Original, arguments::Vararg{Any, N}) where {N} = @in_scope scope_under(
     nothing,
 ) original(arguments...)
-divert(INSTEAD, shielded, PRIVATE_METHODS.require)
+foreach(method -> divert(INSTEAD, shielded, method), PRIVATE_METHODS.loaders)
 
 # Julia notes that a finalizer is running only when the collector has called it.
 finalize_whole(original, @nospecialize(object)) = protected(() -> original(object))

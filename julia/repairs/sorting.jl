@@ -32,7 +32,7 @@ struct WorkingCopy end
         if array isa Vector
             copy = storage[WorkingCopy] = snapshot(array)
             sort(copy)
-            protected(() -> restore!(array, copy))
+            protected(() -> copy!(array, copy))
             return finish()
         end
         # Another type may have a sort of its own, or indices that a copy would not.

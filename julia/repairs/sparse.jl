@@ -2,6 +2,7 @@
 # SparseArrays loads this file.
 
 using RustLowering: Internals, Transform
+using RustLowering.Library: protected
 using RustLowering.Repairs: WorkingCopy, divert!, mending, snapshot
 using SparseArrays: SparseArrays, SparseMatrixCSC, SparseVector, nonzeros, rowvals
 
@@ -28,23 +29,33 @@ buffers(vector::SparseVector)::Tuple = (rowvals(vector), nonzeros(vector))
 buffers(array::AbstractArray)::Tuple = parent(array) === array ? () : buffers(parent(array))
 buffers(::Any)::Tuple = ()
 
-# The advice for a method that updates its argument at `position`.
-struct WholeUpdate{position, is_varargs} end
+# How many entries an argument can make an update touch.
+reach(array::AbstractArray, ::AbstractArray)::Int = length(array)
+reach(::Colon, target::AbstractArray)::Int = maximum(size(target))
+reach(::Any, ::AbstractArray)::Int = 1
 
-function (::WholeUpdate{position, is_varargs})(
+# The advice for a method that updates its argument at `position`, or with `is_partial` some of it.
+struct WholeUpdate{position, is_varargs, is_partial} end
+
+function (::WholeUpdate{position, is_varargs, is_partial})(
     original,
     given::Vararg{Any, N},
-) where {position, is_varargs, N}
+) where {position, is_varargs, is_partial, N}
     arguments = is_varargs ? (given[1:(N - 1)]..., given[N]...) : given
-    stored, storage = buffers(arguments[position]), task_local_storage()
-    outer = get(storage, WorkingCopy, nothing)
+    target, storage = arguments[position], task_local_storage()
+    stored, outer = buffers(target), get(storage, WorkingCopy, nothing)
     (isempty(stored) || outer === stored[1]) && return original(arguments...)
+    # An update of a few entries takes less time than the snapshot would.
+    touched = target isa SubArray || !is_partial ?
+        length(target) :
+        maximum(argument -> argument === target ? 0 : reach(argument, target), arguments)
+    touched < length(stored[end]) ÷ 8 && return protected(() -> original(arguments...))
     saved = map(snapshot, stored)
     try
         storage[WorkingCopy] = stored[1]
         return mending(() -> original(arguments...), () -> foreach(copy!, stored, saved))
     finally
-        storage[WorkingCopy] = outer
+        outer === nothing ? delete!(storage, WorkingCopy) : (storage[WorkingCopy] = outer)
     end
 end
 
@@ -56,14 +67,15 @@ for method in Internals.all_methods()
     occursin('!', String(method.name)) || continue
     f, types = Transform.callee_and_types(method)
     f isa Function && nameof(f) in LONG_UPDATES || continue
-    # One entry takes no longer than the snapshot would.
+    # The update of one entry is left to stay whole.
     indices = nameof(f) === :setindex! ?
         types[3:end] :
         nameof(f) === :dropstored! ? types[2:end] : [Any]
     all(type -> type <: Integer, indices) && continue
     takes_function = nameof(f) in (:fkeep!, :map!) && !(types[1] <: AbstractArray)
     position = method.nargs - length(types) + takes_function
-    advice = WholeUpdate{position, method.isva}()
+    is_partial = nameof(f) in (:setindex!, :dropstored!, :copyto!) && !any(Transform.is_code, types)
+    advice = WholeUpdate{position, method.isva, is_partial}()
     divert!(DIVERTS, Transform.INSTEAD, advice, method; is_repair = true, home = @__MODULE__)
 end
 

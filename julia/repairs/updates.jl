@@ -74,8 +74,13 @@ for (advice, f) in (whole_append! => append!, whole_prepend! => prepend!, whole_
     )
 end
 
-# This fills whole words, and only then clears the bits past the end.
-whole_rand!(original, rng::Random.AbstractRNG, bits::BitArray, sampler) = protected(
-    () -> original(rng, bits, sampler),
+uninterrupted(original::Original, arguments::Vararg{Any, N}) where {N} = protected(
+    () -> original(arguments...),
 )
-repair(whole_rand!, which(Random.rand!, (Random.AbstractRNG, BitVector, Random.SamplerType{Bool})))
+
+# One fills whole words before it clears the bits past the end. The other resizes a generator's cache.
+repair(
+    uninterrupted,
+    which(Random.rand!, (Random.AbstractRNG, BitVector, Random.SamplerType{Bool})),
+)
+repair(uninterrupted, PRIVATE_METHODS.refill_integers)

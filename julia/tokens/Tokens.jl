@@ -12,6 +12,7 @@ export Limit, scope_under, current_limit, is_stoppable_at, request_to_throw, obs
 
 include("limit.jl")
 include("sources.jl")
+include("old_code.jl")
 include("hold.jl")
 include("watchers.jl")
 include("waits.jl")

@@ -1,7 +1,6 @@
 # Whether a task may be stopped here. Added checks and Base's own waits both ask `hold`.
 #
-# A *hold* is a reason for a request to wait. Inference has seen every check, so none of the reasons
-# is about what the compiler has assumed: each is something that an exception would leave broken.
+# A *hold* is a reason for a request to wait. Each is something that an exception would leave broken.
 
 const NOTHING_HELD = Situation(0, 0, 0, false, false, false)
 
@@ -17,10 +16,12 @@ function own_limit(source::CancellationTokenSource)::Union{Nothing, Limit{Cancel
 end
 
 # Why a request of `source` must wait, or `nothing`. `own_locks` are released by the code that asks.
-function hold(source::CancellationTokenSource, here::Situation, own_locks::Int)::Union{
-    Nothing,
-    Symbol,
-}
+function hold(
+    source::CancellationTokenSource,
+    here::Situation,
+    own_locks::Int,
+    site::Site = ADDED,
+)::Union{Nothing, Symbol}
     # Generators, macros and the loader run here, and their callers expect no such exception.
     here.is_in_compiler && return :compiler
     # A finalizer belongs to no task, and Julia would drop it half done.
@@ -30,6 +31,8 @@ function hold(source::CancellationTokenSource, here::Situation, own_locks::Int):
     # The exception goes no further than the limit, so what was held before that does not count.
     limit = own_limit(source)
     start = limit === nothing ? NOTHING_HELD : limit.start
+    # Its callers were compiled before autocancel's checks existed.
+    site != ADDED && may_be_in_old_code(limit) && return :old_code
     # Data under a lock may be half updated, and not every `lock` has a `finally`.
     here.locks > start.locks + own_locks && return :lock
     # `disable_sigint`, or one of Base's short updates.
@@ -80,16 +83,23 @@ end
     obstacle_here() -> Union{Nothing, Symbol}
 
 Why a request would have to wait at an added check in the caller: `:lock`, `:protected`, `:cleanup`,
-`:finalizer`, `:foreign_caller`, `:runtime_lock` or `:compiler`. `nothing` if it would be thrown.
+`:finalizer`, `:foreign_caller`, `:runtime_lock`, `:compiler` or `:old_code`. `nothing` if it would be thrown.
 """
 function obstacle_here()::Union{Nothing, Symbol}
     token = CANCEL_TOKEN[]
-    return hold(token === nothing ? CancellationTokenSource() : token.source, situation(), 0)
+    return hold(
+        token === nothing ? CancellationTokenSource() : token.source,
+        situation(),
+        0,
+        AUTOCANCEL[] ? AUTO : ADDED,
+    )
 end
 
 # The time that cleanup gets, and what later cleanup gets once that has run out.
 const CLEANUP_SECONDS = 1.0
 const OVERRUN_CLEANUP_SECONDS = 0.01
+# After this many have run out as well, cleanup gets no time.
+const MOST_OVERRUNS = 100
 # A longer time between two checks is taken for compilation or a collection, and is not counted.
 const LONGEST_STEP_SECONDS = 0.05
 # A function's first statements may lead to a `try` in its callee. So a check at an entry lets this
@@ -102,18 +112,18 @@ mutable struct Allowance
     entries::Int
     seconds::Float64
     last_check::UInt64
-    has_overrun::Bool
+    overruns::Int
 end
 
 function allowance(source::CancellationTokenSource)::Allowance
     storage = task_local_storage()
     known = get(storage, Allowance, nothing)
     known isa Allowance && known.source === source && return known
-    return storage[Allowance] = Allowance(source, 0, CLEANUP_SECONDS, 0, false)
+    return storage[Allowance] = Allowance(source, 0, CLEANUP_SECONDS, 0, 0)
 end
 
 function is_stoppable_at(site::Site, source::CancellationTokenSource, here::Situation)::Bool
-    reason = hold(source, here, 0)
+    reason = hold(source, here, 0, site)
     # Without autocancel, only the program's own `@cancellable` code could be cut short.
     reason === :cleanup && AUTOCANCEL[] && has_overrun!(allowance(source)) && return true
     reason === nothing &&
@@ -128,7 +138,8 @@ function has_overrun!(allowed::Allowance)::Bool
     allowed.last_check == 0 ||
         (allowed.seconds -= min((now - allowed.last_check) / 1.0e9, LONGEST_STEP_SECONDS))
     allowed.last_check = now
-    return allowed.seconds <= 0 && (allowed.has_overrun = true)
+    allowed.overruns += allowed.seconds <= 0
+    return allowed.seconds <= 0
 end
 
 # The exception for a check or a wait that has decided to throw.
@@ -143,7 +154,9 @@ function note_thrown(source::CancellationTokenSource)::Nothing
     storage = current_task().storage
     allowed = storage === nothing ? nothing : get(storage::IdDict{Any, Any}, Allowance, nothing)
     allowed isa Allowance || return nothing
-    allowed.seconds = allowed.has_overrun ? OVERRUN_CLEANUP_SECONDS : CLEANUP_SECONDS
+    allowed.seconds = allowed.overruns == 0 ?
+        CLEANUP_SECONDS :
+        allowed.overruns <= MOST_OVERRUNS ? OVERRUN_CLEANUP_SECONDS : 0.0
     allowed.last_check = 0
     return nothing
 end

@@ -37,7 +37,7 @@ end
     if watcher.delay > 0 && iscancelled(watcher.source)
         allowed = allowance(watcher.source)
         allowed.seconds -= (time_ns() - started) / 1.0e9
-        allowed.has_overrun |= was_stopped
+        allowed.overruns += was_stopped
         allowed.last_check = 0
     end
     was_stopped && note_thrown(watcher.source)

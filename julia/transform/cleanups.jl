@@ -1,69 +1,99 @@
 # Marking `finally` blocks, so that a request which comes during one lets it finish.
 #
-# Lowering writes such a block twice. One copy is the handler, and ends with `rethrow`. The other is
-# where the jump before the handler leads.
+# Lowering writes such a block twice. One copy is the handler, and ends with `rethrow`. The other
+# follows the handler, and is where the body's own exits lead.
 
-cleanup_mark(name::String)::Expr = foreign_call(
-    name,
-    Nothing,
-    Internals.HARMLESS | Internals.NOTHROW,
-)
+struct CleanupMarks
+    enter::Expr
+    leave::Expr
+end
 
-function add_cleanup_marks!(insertions::Vector{Insertion}, code::CodeInfo)::Nothing
+const CLEANUP_MARKS = let effects = Internals.HARMLESS | Internals.NOTHROW
+    CleanupMarks(
+        foreign_call("rl_enter_cleanup", Nothing, effects),
+        foreign_call("rl_leave_cleanup", Nothing, effects),
+    )
+end
+
+function add_cleanup_marks!(
+    insertions::Vector{Insertion},
+    code::CodeInfo,
+    marks::CleanupMarks,
+)::Nothing
     statements = code.code
     for enter in eachindex(statements)
-        statement = statements[enter]
-        statement isa EnterNode && statement.catch_dest != 0 || continue
-        handler = cleanup_handler(statements, enter, statement.catch_dest)
+        handler = cleanup_handler(code, enter)
         any(index -> may_reach_check(statements, index), handler) || continue
         # The handler that catches the `rethrow` takes this mark away.
-        push!(insertions, Insertion(first(handler), cleanup_mark("rl_enter_cleanup")))
-        for start in ordinary_copies(statements, enter, handler)
-            block = start:(start + length(handler) - 1)
-            enter_mark, leave_mark = cleanup_mark("rl_enter_cleanup"),
-                cleanup_mark("rl_leave_cleanup")
-            push!(insertions, Insertion(start, Any[enter_mark], 1:(start - 1)))
-            pushfirst!(insertions, Insertion(last(block) + 1, Any[leave_mark], block))
-        end
+        push!(insertions, Insertion(first(handler), Any[marks.enter], 1:(first(handler) - 1)))
+        mark_early_exits!(insertions, statements, handler, marks)
+        block = ordinary_copy(statements, handler)
+        isempty(block) && continue
+        push!(insertions, Insertion(first(block), Any[marks.enter], 1:(first(block) - 1)))
+        mark_early_exits!(insertions, statements, block, marks)
+        pushfirst!(insertions, Insertion(last(block) + 1, Any[marks.leave], block))
     end
     return nothing
 end
 
-# The statements of the handler before its `rethrow`. Empty if it can end in any other way.
-function cleanup_handler(statements::Vector{Any}, enter::Int, start::Int)::UnitRange{Int}
-    furthest = start
-    for index in start:(length(statements) - 1)
+# A `return`, `break` or `continue` in the block.
+function mark_early_exits!(
+    insertions::Vector{Insertion},
+    statements::Vector{Any},
+    block::UnitRange{Int},
+    marks::CleanupMarks,
+)::Nothing
+    for index in block
         statement = statements[index]
-        if is_call_of(statement, :rethrow) && pops(statements[index + 1], enter)
-            return furthest <= index ? (start:(index - 1)) : NOWHERE
-        end
-        target = jump_target(statement)
-        (pops(statement, enter) || 0 < target < start) && break
-        furthest = max(furthest, target)
+        leaves = statement isa GotoNode && statement.label ∉ first(block):(last(block) + 1)
+        (leaves || statement isa ReturnNode) && push!(insertions, Insertion(index, marks.leave))
+    end
+    return nothing
+end
+
+# The body of a `try` with a `finally` begins by setting a variable without a name to -1.
+function has_finally(code::CodeInfo, enter::Int)::Bool
+    statement = code.code[enter]
+    statement isa EnterNode && statement.catch_dest != 0 || return false
+    Meta.isexpr(code.code[enter + 1], :(=)) || return false
+    variable, value = (code.code[enter + 1]::Expr).args
+    return value === -1 && variable isa SlotNumber && code.slotnames[variable.id] === Symbol("")
+end
+
+# The statements of the handler before its `rethrow`. Empty if there is no such block, or it never ends.
+function cleanup_handler(code::CodeInfo, enter::Int)::UnitRange{Int}
+    has_finally(code, enter) || return NOWHERE
+    start, open = (code.code[enter]::EnterNode).catch_dest, 1
+    for index in start:length(code.code)
+        open += has_finally(code, index) - is_call_of(code.code[index], :rethrow)
+        open == 0 && return start:(index - 1)
     end
     return NOWHERE
 end
 
-pops(@nospecialize(statement), enter::Int)::Bool = Meta.isexpr(statement, :pop_exception) &&
-    (statement::Expr).args[1] === SSAValue(enter)
+pops_exception(@nospecialize(statement))::Bool = Meta.isexpr(statement, :pop_exception)
 
-function ordinary_copies(statements::Vector{Any}, enter::Int, handler::UnitRange{Int})::Vector{Int}
-    starts = Int[]
-    for index in enter:(first(handler) - 1)
-        start = jump_target(statements[index])
-        last(handler) < start <= length(statements) - length(handler) && start ∉ starts || continue
-        shift = start - first(handler)
-        is_copy(index::Int) = is_alike(statements[index], statements[index + shift], shift)
-        all(is_copy, handler) && push!(starts, start)
+# The two copies differ only in where they drop the exception. Empty if the body can only throw.
+function ordinary_copy(statements::Vector{Any}, handler::UnitRange{Int})::UnitRange{Int}
+    ending = findnext(statement -> statement isa ReturnNode, statements, last(handler) + 1)
+    start = something(ending, length(statements)) + 1
+    any(index -> jump_target(statements[index]) == start, 1:(first(handler) - 1)) || return NOWHERE
+    next = start
+    for index in handler
+        pops_exception(statements[index]) && continue
+        next = something(findnext(!pops_exception, statements, next), length(statements))
+        next < length(statements) && is_alike(statements[index], statements[next]) || return NOWHERE
+        next += 1
     end
-    return starts
+    # A block that ends with a `catch` ends by dropping that one's exception.
+    pops_exception(statements[last(handler)]) && pops_exception(statements[next]) && (next += 1)
+    return start:(next - 1)
 end
 
-function is_alike(@nospecialize(one), @nospecialize(other), shift::Int)::Bool
+function is_alike(@nospecialize(one), @nospecialize(other))::Bool
     typeof(one) === typeof(other) || return false
     one isa Expr && return one.head === (other::Expr).head
-    one isa GlobalRef && return one === other
-    return jump_target(one) == 0 || jump_target(one) + shift == jump_target(other)
+    return !(one isa GlobalRef) || one === other
 end
 
 # False for the statements of the commonest cleanup, which only unlocks.

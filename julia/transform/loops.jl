@@ -55,6 +55,10 @@ function add_entry_check!(insertions::Vector{Insertion}, code::CodeInfo)::Nothin
         Meta.isexpr(statement, :(=)) && (statement = (statement::Expr).args[2])
         if statement isa EnterNode
             position = index + 1
+            # A `catch` that tries again by recursion would otherwise catch every request.
+            statement.catch_dest == 0 ||
+                has_finally(code, index) ||
+                push!(insertions, Insertion(statement.catch_dest, entry_check()))
         elseif statement isa Union{GotoNode, GotoIfNot, ReturnNode} ||
                 (Meta.isexpr(statement, :call) && !is_boxing(statement::Expr))
             break

@@ -137,6 +137,14 @@ end
 
 may_call_program(@nospecialize(signature))::Bool = mentions_program(signature, true)
 
+function may_nest(code::CodeInstance)::Bool
+    instance = instance_of(code)
+    method = instance.def
+    method isa Method && !terminates(code) && origin_of(method.module) == FROM_BASE || return false
+    return is_subtype_of_any(method.sig, Internals.NESTING_SIGNATURES) &&
+        may_call_program(instance.specTypes)
+end
+
 # Whether `code` is left as it is, with all that it calls directly.
 function is_spared(code::CodeInstance)::Bool
     Internals.returns_constant(code) && return true

@@ -15,7 +15,7 @@ function add_checks!(code::CodeInfo, role::Role, extras::UInt8)::Union{Nothing, 
     if extras & IS_PROTECTED != 0
         add_protection!(marks, code)
     elseif role == ORDINARY && !has_promised
-        add_cleanup_marks!(marks, code)
+        add_cleanup_marks!(marks, code, CLEANUP_MARKS)
     end
     has_checks || !isempty(marks) || return nothing
     insert_all!(code, append!(marks, insertions))
@@ -59,13 +59,14 @@ end
 function must_stay_whole(method::Method)::Bool
     role = role_of(method)
     role == ORDINARY || return role == WHOLE
-    return get!(PROMISES_NOTHROW, method) do
+    return get!(STAYS_WHOLE, method) do
         Internals.has_source(method) &&
             Internals.promises(Internals.source_of(method)) & Internals.NOTHROW != 0
     end
 end
 
-const PROMISES_NOTHROW = IdDict{Method, Bool}()
+# Ordinary methods, with whether that holds for them too.
+const STAYS_WHOLE = IdDict{Method, Bool}()
 
 function undo_rewrites!()::Nothing
     for (owner, rewrite) in STATE.rewrites

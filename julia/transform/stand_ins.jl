@@ -1,9 +1,13 @@
 # Stand-ins (src/runtime/stand_in.rs): putting them before code that has not been surveyed, and
 # withdrawing them when that code is called under a token.
 
-function add_stand_in!(code::CodeInstance)::Nothing
+function is_opaque(code::CodeInstance)::Bool
     method = instance_of(code).def
-    method isa Method && !method.is_for_opaque_closure || return nothing
+    return method isa Method && method.is_for_opaque_closure
+end
+
+function add_stand_in!(code::CodeInstance)::Nothing
+    instance_of(code).def isa Method && !is_opaque(code) || return nothing
     entry = code in STATE.entering ?
         cglobal((:rl_stand_in_entering_scope, LIBRARY)) :
         cglobal((:rl_stand_in, LIBRARY))
@@ -68,8 +72,36 @@ function scan!()::Nothing
     add_callers!(STATE.undiverted, diverted)
     add_callers!(STATE.entering, scope_makers())
     suspects = filter!(Internals.is_cached, collect(STATE.undiverted))
-    level() == CHECKED && append!(suspects, code_that_may_loop(STATE.world))
+    if level() == CHECKED
+        looping = code_that_may_loop(STATE.world)
+        keep_handlers_dead!(looping)
+        append!(suspects, looping)
+    end
     foreach(code -> is_settled(code) || add_stand_in!(code), suspects)
+    return nothing
+end
+
+# An opaque closure from before the switch cannot be replaced. It may reach a method by dispatch and
+# count on a `catch` in it being dead, so no check may throw inside such a method.
+function keep_handlers_dead!(looping::Vector{CodeInstance})::Nothing
+    pending, seen = CodeInstance[], IdSet{CodeInstance}()
+    foreach(code -> Internals.append_callers!(pending, instance_of(code)), looping)
+    filter!(
+        code -> is_opaque(code) && !haskey(STATE.current, code) && !Internals.is_retired(code),
+        pending,
+    )
+    while !isempty(pending)
+        for edge in edges_of(pop!(pending))
+            code = code_at(edge, get_world_counter())
+            (code === nothing || code in seen || terminates(code) || is_spared(code)) && continue
+            push!(seen, code)
+            push!(pending, code)
+            method = instance_of(code).def::Method
+            Internals.has_source(method) &&
+                any(part -> part isa EnterNode, Internals.source_of(method).code) &&
+                (STAYS_WHOLE[method] = true)
+        end
+    end
     return nothing
 end
 
@@ -133,6 +165,8 @@ function unguarded_code(edges::SimpleVector, world::UInt)::Tuple{IdSet{CodeInsta
         for index in eachindex(edges)
             code = code_at(edges[index], world)
             code === nothing && continue
+            # An opaque closure is called without dispatch, so no stand-in could replace it later.
+            is_opaque(code) && level() == CHECKED && return found, true
             (code in STATE.entering || is_scope_maker(instance_of(code))) && return found, true
             (code in found || haskey(STATE.stand_ins, code) || is_in_image(code)) && continue
             is_settled(code) && continue

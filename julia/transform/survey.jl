@@ -107,7 +107,8 @@ function add_node!(survey::Survey, code::CodeInstance, callers_stamp::Int)::Node
     # Code that no cache holds was inferred along with its caller.
     stamp = get(() -> Internals.is_cached(code) ? 0 : callers_stamp, STATE.stamps, code)
     node = survey.nodes[code] = Node(code, stamp, Node[], 1, false, false)
-    level() == CHECKED && (node.reaches_check = rewrite_for!(survey, code, 0x00))
+    level() == CHECKED &&
+        (node.reaches_check = rewrite_for!(survey, code, may_nest(code) ? CHECKS_ENTRY : 0x00))
     return node
 end
 

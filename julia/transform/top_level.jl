@@ -9,13 +9,24 @@
     foreign_call("rl_loop_check", Nothing, Internals.HARMLESS)
 )
 
+@eval @inline enter_cleanup()::Nothing = $(CLEANUP_MARKS.enter)
+@eval @inline leave_cleanup()::Nothing = $(CLEANUP_MARKS.leave)
+
 const TOP_LEVEL_CHECK = Expr(:call, QuoteNode(top_level_check))
+const TOP_LEVEL_MARKS = CleanupMarks(
+    Expr(:call, QuoteNode(enter_cleanup)),
+    Expr(:call, QuoteNode(leave_cleanup)),
+)
 
 is_top_level_check(@nospecialize(statement))::Bool = Meta.isexpr(statement, :call, 1) &&
-    (statement::Expr).args[1] === TOP_LEVEL_CHECK.args[1]
+    (
+        (statement::Expr).args[1] === TOP_LEVEL_CHECK.args[1] ||
+            (statement::Expr).args[1] === TOP_LEVEL_MARKS.enter.args[1]
+    )
 
 # `code`, such that its loops have checks when it is evaluated.
 function with_checks(@nospecialize(code), line::LineNumberNode = LineNumberNode(1, :none))
+    Meta.isexpr(code, :thunk) && return Expr(:thunk, checked_copy((code::Expr).args[1]::CodeInfo))
     code isa Expr && may_loop(code) || return code
     code.head === :toplevel && return Expr(:toplevel, each_with_checks(code.args, line)...)
     if code.head === :module && Meta.isexpr(code.args[end], :block)
@@ -34,7 +45,9 @@ function each_with_checks(statements::Vector{Any}, line::LineNumberNode)::Vector
     return checked
 end
 
+# A `finally` block counts too, since it needs its marks.
 function may_loop(code::Expr)::Bool
+    (code.head === :tryfinally || (code.head === :try && length(code.args) > 3)) && return true
     code.head in (:for, :while, :macrocall, :symbolicgoto, :comprehension, :typed_comprehension) &&
         return !(code.head === :macrocall && code.args[1] === lowered_with_checks)
     code.head in (:function, :macro, :->, :quote, :inert, :thunk) && return false
@@ -45,13 +58,21 @@ function may_loop(code::Expr)::Bool
 end
 
 function lowered_with_checks(line::LineNumberNode, home::Module, quoted::QuoteNode)::Expr
-    lowered = Internals.lower(home, quoted.value, line)
-    if Meta.isexpr(lowered, :thunk)
-        code, insertions = (lowered::Expr).args[1]::CodeInfo, Insertion[]
-        add_loop_checks!(insertions, code, TOP_LEVEL_CHECK)
-        isempty(insertions) || insert_all!(code, insertions)
-    elseif Meta.isexpr(lowered, (:toplevel, :module))
-        lowered = with_checks(lowered, line)
+    lowered = try
+        Internals.lower(home, quoted.value, line)
+    catch error
+        Tokens.request_in(error) === nothing || rethrow()
+        # Julia would wrap an error of this macro once more, so it is left to meet that error itself.
+        return esc(Expr(:toplevel, line, quoted.value))
     end
+    Meta.isexpr(lowered, (:thunk, :toplevel, :module)) && (lowered = with_checks(lowered, line))
     return esc(Expr(:toplevel, lowered))
+end
+
+function checked_copy(code::CodeInfo)::CodeInfo
+    any(is_top_level_check, code.code) && return code
+    insertions = Insertion[]
+    add_cleanup_marks!(insertions, code, TOP_LEVEL_MARKS)
+    add_loop_checks!(insertions, code, TOP_LEVEL_CHECK)
+    return isempty(insertions) ? code : insert_all!(copy(code), insertions)
 end

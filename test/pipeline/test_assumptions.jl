@@ -40,6 +40,7 @@ end
         :jl_register_passbuilder_callbacks,
         :jl_get_llvmf_defn,
         :jl_dump_function_ir,
+        :jl_live_tasks,
         :ijl_new_codeinst,
         :jl_record_backtrace,
         :ijl_mi_cache_insert,

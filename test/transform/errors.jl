@@ -38,10 +38,17 @@ function swallows(caught)
     end
 end
 
+retries() = try
+    hang()
+catch
+    retries()
+end
+
 @testset "code that catches everything is stopped again" begin
     caught = Ref(0)
     @test stops(() -> swallows(caught))
     @test caught[] >= 1
+    @test stops(retries)
     @test stops(
         () -> while true
             try

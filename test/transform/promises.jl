@@ -239,6 +239,56 @@ end
     @test slept[]
 end
 
+const SOURCE, STEPS = Ref{CancellationTokenSource}(), Ref(0)
+work_step() = (cancel!(SOURCE[]); Base.donotdelete(spin(FOREVER[] % 10^5)); STEPS[] += 1)
+
+const CLEANUPS = (
+    plain = :(work_step(); work_step()),
+    nested = :(work_step(); @lock(ReentrantLock(), OPAQUE[]()); work_step()),
+    with_return = :(work_step(); FOREVER[] == 0 && return; work_step()),
+    with_catch = :(
+        work_step();
+        try
+            error("caught")
+        catch
+            work_step()
+        end
+    ),
+)
+
+@testset "a $name finally block that was entered normally finishes" for (name, block) in pairs(
+        CLEANUPS,
+    )
+    code = :(
+        try
+            OPAQUE[]()
+        finally
+            $block
+        end;
+        hang()
+    )
+    for run in (@eval(() -> $code), () -> Core.eval(Main, code))
+        SOURCE[], STEPS[] = CancellationTokenSource(), 0
+        @test_throws CancellationRequest under(() -> invokelatest(run), SOURCE[])
+        @test STEPS[] == 2
+    end
+end
+
+@testset "a package that has begun to load is finished" begin
+    folder = mktempdir()
+    write(
+        joinpath(folder, "Slow.jl"),
+        "__precompile__(false)\nmodule Slow\nMain.work_step()\nMain.work_step()\nend",
+    )
+    push!(LOAD_PATH, folder)
+    SOURCE[], STEPS[] = CancellationTokenSource(), 0
+    @test_throws CancellationRequest under(
+        () -> (Base.require(Base.PkgId("Slow")); hang()),
+        SOURCE[],
+    )
+    @test STEPS[] == 2
+end
+
 @testset "cleanup that never ends is stopped too" begin
     @test stops(
         () -> try

@@ -49,6 +49,7 @@ const WORK = (
     recursion = () -> fib(depth()),
     mutual_recursion = () -> is_even(depth()),
     recursion_through_dispatch = () -> through_dispatch(depth()),
+    nested_pairs = () -> hash(foldl((pair, _) -> Pair{Any, Any}(pair, pair), 1:depth(); init = 1)),
     compiled_before = () -> invokelatest(calls_compiled_before, FOREVER[]),
     linked_before = () -> calls_compiled_before(FOREVER[]),
     compiled_outside_a_limit = () -> invokelatest(compiled_outside_a_limit, FOREVER[]),
@@ -74,6 +75,17 @@ const WORK = (
                 struct Defined end
                 while true end
             end
+        ),
+    ),
+    lowered_statement = () -> Core.eval(
+        Main,
+        Meta.lower(
+            Main,
+            :(
+                while true
+                    Base.donotdelete(() -> 1)
+                end
+            ),
         ),
     ),
     compiled_statement = () -> Core.eval(

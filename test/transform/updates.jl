@@ -44,6 +44,7 @@ is_valid(set::AbstractSet) = length(set) == count(_ -> true, set) &&
     allunique(collect(set))
 is_valid(set::BitSet) = length(set) == count(_ -> true, set) &&
     all(word -> count_ones(word) < 32, set.bits)
+is_valid(rng::MersenneTwister) = length(rng.ints) == 501
 is_valid(io::IOBuffer) = isvalid(String(take!(copy(io))))
 is_valid(channel::Channel) = Base.n_avail(channel) == length(channel.data) &&
     !islocked(channel.cond_take)
@@ -246,6 +247,7 @@ const UPDATES = Dict{Symbol, Vector{Case}}(
         Case(items, v -> rand!(Xoshiro(1), v, items())),
         Case(() -> falses(200), v -> rand!(Xoshiro(1), v)),
     ],
+    :seed! => [Case(() -> MersenneTwister(1), rng -> (Random.seed!(rng, 2); rand(rng, UInt64)))],
     :randcycle! => [Case(numbers, v -> randcycle!(Xoshiro(1), v))],
     :randexp! => [Case(matrix, a -> randexp!(Xoshiro(1), a))],
     :randn! => [Case(matrix, a -> randn!(Xoshiro(1), a))],

@@ -36,7 +36,9 @@ use rustc_hash::FxHashMap;
 
 use super::Obstacle;
 use super::nest::{Nest, conjuncts, successor};
-use crate::analysis::loop_facts::{may_collect, may_rely_on_a_test};
+use crate::analysis::budget::Budget;
+use crate::analysis::loop_facts::may_collect;
+use crate::analysis::validity::References;
 use crate::ir::julia::{Intrinsic, address_space};
 use crate::ir::{AtomicOrdering, Block, Inst, IntPredicate, Opcode, Operation, Phi, Type, Value};
 
@@ -465,4 +467,9 @@ fn may_be_tag(value: Value<'_>) -> bool {
     steps.take(5).filter_map(|step| step.as_inst()?.as_call()).any(|call| {
         matches!(call.julia_intrinsic(), Some(Intrinsic::Typeof | Intrinsic::PointerFromObjref))
     })
+}
+
+fn may_rely_on_a_test(load: Inst<'_>) -> bool {
+    let budget = Budget::for_blocks(|| load.function().blocks());
+    References::new(load.function(), &budget).may_rely_on_a_test(load).unwrap_or(true)
 }

@@ -11,7 +11,6 @@ use super::invariants::{Invariant, Recipe, is_element, only_predecessor};
 use super::nest::{Check, CheckKind, Nest, conjuncts};
 use super::prover::Prover;
 use super::strips::Strips;
-use crate::analysis::loop_facts::is_on_every_round;
 use crate::ir::{Block, Inst, Loop, Opcode, Value};
 
 /// The most comparisons in a guard.
@@ -87,7 +86,7 @@ impl<'a, 'ir> Plan<'a, 'ir> {
         for &block in &nest.blocks {
             let invariants = &mut prover.indices.invariants;
             is_sure &= nest.loop_of(block) == root;
-            if is_sure && is_on_every_round(block, root, nest.flow.dominators) {
+            if is_sure && is_on_every_round(block, root, nest) {
                 invariants.anticipate(block, self.requirements.len());
             }
             // LLVM hoists an element where that is worth it.
@@ -171,7 +170,7 @@ fn always_runs<'ir>(nest: &Nest<'_, 'ir>, check: Check<'ir>) -> bool {
             !nest.checks.contains_key(from) && from.successors().any(|to| !the_loop.contains(to))
         };
         let is_regular = check.kind == CheckKind::Detour
-            || (is_on_every_round(block, the_loop, nest.flow.dominators)
+            || (is_on_every_round(block, the_loop, nest)
                 && the_loop.blocks().into_iter().filter(is_exit).count() == 1);
         match the_loop.preheader().filter(|_| is_regular && the_loop != nest.root) {
             // The block before the preheader tests whether the range is empty.
@@ -182,4 +181,13 @@ fn always_runs<'ir>(nest: &Nest<'_, 'ir>, check: Check<'ir>) -> bool {
             None => return is_regular,
         }
     }
+}
+
+/// Whether each iteration that goes round again passes through `block`.
+fn is_on_every_round<'ir>(
+    block: Block<'ir>,
+    the_loop: Loop<'_, 'ir>,
+    nest: &Nest<'_, 'ir>,
+) -> bool {
+    the_loop.latches().into_iter().all(|latch| nest.flow.dominators.dominates(block, latch))
 }
