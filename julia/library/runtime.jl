@@ -16,10 +16,13 @@ struct Situation
     holds_runtime_lock::Bool
     is_in_finalizer::Bool
     is_in_compiler::Bool
+    world::UInt
 end
 
+Situation(locks::Integer)::Situation = Situation(locks, 0, 0, false, false, false, 0)
+
 function situation()::Situation
-    found = Ref(Situation(locks_held(), 0, 0, false, false, false))
+    found = Ref(Situation(locks_held()))
     LOADED[] && @ccall LIBRARY.rl_jl_situation(found::Ref{Situation})::Cvoid
     return found[]
 end

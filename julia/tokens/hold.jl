@@ -2,7 +2,7 @@
 #
 # A *hold* is a reason for a request to wait. Each is something that an exception would leave broken.
 
-const NOTHING_HELD = Situation(0, 0, 0, false, false, false)
+const NOTHING_HELD = Situation(0)
 
 function current_limit()::Union{Nothing, Limit{CancellationTokenSource}}
     token = CANCEL_TOKEN[]
@@ -32,7 +32,7 @@ function hold(
     limit = own_limit(source)
     start = limit === nothing ? NOTHING_HELD : limit.start
     # Its callers were compiled before autocancel's checks existed.
-    site != ADDED && may_be_in_old_code(limit) && return :old_code
+    site != ADDED && may_be_in_old_code(limit, here.world) && return :old_code
     # Data under a lock may be half updated, and not every `lock` has a `finally`.
     here.locks > start.locks + own_locks && return :lock
     # `disable_sigint`, or one of Base's short updates.

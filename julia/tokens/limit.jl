@@ -22,7 +22,7 @@ mutable struct Limit{Source}
     Limit{Source}() where {Source} = new(
         nothing,
         nothing,
-        Situation(0, 0, 0, false, false, false),
+        Situation(0),
         0,
         nothing,
         nothing,

@@ -26,9 +26,12 @@ function note_switch(open_limits::Vector{Limit{CancellationTokenSource}})::Nothi
     return nothing
 end
 
-function may_be_in_old_code(limit::Union{Nothing, Limit{CancellationTokenSource}})::Bool
+function may_be_in_old_code(
+    limit::Union{Nothing, Limit{CancellationTokenSource}},
+    world::UInt,
+)::Bool
     switch = @atomic LAST_SWITCH.switch
-    Internals.tls_world_age() < switch.world || return false
+    world < switch.world || return false
     start = limit === nothing ? current_task() : limit
     return any(entry -> entry.value === start, switch.earlier)
 end

@@ -57,7 +57,10 @@ function has_finally(code::CodeInfo, enter::Int)::Bool
     statement isa EnterNode && statement.catch_dest != 0 || return false
     Meta.isexpr(code.code[enter + 1], :(=)) || return false
     variable, value = (code.code[enter + 1]::Expr).args
-    return value === -1 && variable isa SlotNumber && code.slotnames[variable.id] === Symbol("")
+    value === -1 && variable isa SlotNumber || return false
+    # At the top level it has a number.
+    name = String(code.slotnames[variable.id])
+    return isempty(name) || (startswith(name, "#s") && all(isdigit, name[3:end]))
 end
 
 # The statements of the handler before its `rethrow`. Empty if there is no such block, or it never ends.

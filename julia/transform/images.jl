@@ -13,12 +13,15 @@ end
 # A package image does not hold Base's source, so it must hold no code that only our rewrites give.
 function drop_diverted_code!()::Nothing
     foreach(entry -> Internals.store_source!(entry...), UNDIVERTED_SOURCES)
-    foreach(Internals.expire!, STATE.retired)
-    empty!(STATE.current)
-    tainted, diverted = IdSet{CodeInstance}(), CodeInstance[]
-    foreach(method -> Internals.append_code!(diverted, method, STATE.world), keys(DIVERTS))
-    add_callers!(tainted, diverted)
-    foreach(code -> is_in_image(code) || Internals.expire!(code), tainted)
+    pending = CodeInstance[]
+    foreach(method -> Internals.append_code!(pending, method, STATE.world), keys(DIVERTS))
+    # No valid code may be left that calls expired code.
+    while !isempty(pending)
+        code = pop!(pending)
+        (is_in_image(code) || Internals.is_expired(code)) && continue
+        Internals.expire!(code)
+        Internals.append_callers!(pending, instance_of(code))
+    end
     return nothing
 end
 

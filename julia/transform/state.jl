@@ -41,7 +41,6 @@ mutable struct State
     # Code that has not been surveyed, and may put itself under a token.
     const entering::IdSet{CodeInstance}
     const stand_ins::IdDict{CodeInstance, CodeInstance}
-    const retired::Vector{CodeInstance}
 end
 
 const STATE = State(
@@ -59,7 +58,6 @@ const STATE = State(
     IdSet{CodeInstance}(),
     IdSet{CodeInstance}(),
     IdDict(),
-    CodeInstance[],
 )
 
 level()::Level = @atomic STATE.level

@@ -190,7 +190,6 @@ end
 function retire!(code::CodeInstance)::Nothing
     Internals.retire!(code)
     delete!(STATE.stamps, code)
-    Base.generating_output() && push!(STATE.retired, code)
     return nothing
 end
 

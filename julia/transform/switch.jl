@@ -10,7 +10,10 @@ function initialise()::Nothing
     @ccall LIBRARY.rl_jl_set_first_world(STATE.world::UInt)::Cvoid
     Internals.on_package_load(after_package_load)
     # A system image keeps the rewrites of the process that wrote it, and may hold such packages.
-    if level() != UNTOUCHED
+    if Base.generating_output(true)
+        @atomic STATE.level = UNTOUCHED
+        AUTOCANCEL[] = false
+    elseif level() != UNTOUCHED
         install()
         @atomic STATE.is_behind = true
     elseif Internals.is_in_system_image(parentmodule(Transform))

@@ -26,6 +26,8 @@ pub struct Situation {
     pub is_in_finalizer: bool,
     /// The compiler, the parser or the loader is running. Those have worlds of their own.
     pub is_in_compiler: bool,
+    /// The task's world, which a callback does not run in.
+    world: usize,
 }
 
 impl Situation {
@@ -39,6 +41,7 @@ impl Situation {
             is_in_finalizer: state.is_in_finalizer(),
             is_in_compiler: state.is_compiling()
                 || state.task().world() < FIRST_WORLD.load(Relaxed),
+            world: state.task().world(),
         }
     }
 }
