@@ -31,6 +31,9 @@ let Source = CancellationTokenSource, Token = CancellationToken, OwnLimit = Limi
             Tokens.wait_in_base => (Condition,),
             Tokens.wait_for_task => (Task,),
             Tokens.wait_for_timer => (Timer,),
+            Tokens.lock_under_limit => (ReentrantLock,),
+            Tokens.on_written => (Ptr{Cvoid}, Cint),
+            Tokens.note_child => (Internals.Process,),
             Checks.source_of_key => (Any,),
             Checks.throw_request => (Any, Site, Situation),
             Checks.give_up_thread => (Situation,),
@@ -55,6 +58,20 @@ let Source = CancellationTokenSource, Token = CancellationToken, OwnLimit = Limi
         )
         precompile(f, types)
     end
+    for Stream in (Internals.PipeEndpoint, Internals.TTY, Internals.Sockets.TCPSocket)
+        for Wanted in (Int, Tokens.Delimiter, Tokens.WholeChar)
+            precompile(Tokens.lock_input, (Stream, Wanted))
+        end
+        precompile(Tokens.write_under_limit, (Stream, Ptr{UInt8}, UInt))
+        precompile(Tokens.flush_under_limit, (Stream, Vector{UInt8}))
+        precompile(Tokens.await_close, (Stream,))
+    end
+    for Interrupt in (typeof(Tokens.throw_in), typeof(Tokens.report_no_change), Tokens.StopReceiving)
+        precompile(Tuple{Interrupt, Tokens.Watcher})
+    end
+    precompile(Tuple{Tokens.Lookup{typeof(Internals.Sockets.getalladdrinfo), String}})
+    precompile(Tuple{Tokens.Interruption})
+    precompile(Tuple{Limits.Killer})
     precompile(Tuple{Tokens.LateWake})
     precompile(Tuple{Limits.InterruptibleInput, Any})
 end

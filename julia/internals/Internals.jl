@@ -21,11 +21,17 @@ using Base:
     root_module
 using Base: BitInteger, IEEEFloat, CodegenParams, ExceptionStack, IOError, JLOptions, PkgId
 using Base: code_typed_by_type, error_color, info_color, libllvm_version, warn_color
+using Base: BufferStream, LibuvServer, LibuvStream, PipeEndpoint, ProcessChain, TTY
+using Base: MAX_OS_WRITE, StatusActive, StatusClosing, StatusEOF, StatusOpen, _UVError
+using Base: check_open, iolock_begin, iolock_end, list_deletefirst!, pipe_reader
+using Base: start_reading, stop_reading, MAX_SPIN_ITERS, SIGKILL
 using Base.Ryu: writefixed
 using Base.ScopedValues: Scope
 using Base.Sort: Algorithm, MergeSortAlg, QuickSortAlg
 using Core: Builtin, CodeInfo, CodeInstance, MethodInstance, SimpleVector, TypeofVararg
 using Core: apply_type, kwcall, svec
+using FileWatching: FileWatching, FileMonitor, FolderMonitor, PollingFileWatcher, _FDWatcher
+using Sockets: Sockets, UDPSocket
 
 include("required.jl")
 include("tasks.jl")
@@ -34,5 +40,6 @@ include("caches.jl")
 include("inference.jl")
 include("kinds.jl")
 include("tools.jl")
+include("streams.jl")
 
 end

@@ -11,6 +11,7 @@ export with_timeout, interruptible, @timed_testset, autocancel!, waiting_request
 
 include("running.jl")
 include("timeout.jl")
+include("processes.jl")
 include("waiting.jl")
 include("interrupt.jl")
 include("repl.jl")

@@ -87,6 +87,10 @@ end
         (value === item && value !== nothing) && return nothing
         limit.has_thrown || (partner isa Channel && !isopen(partner)) || return nothing
     end
-    request = cancellation_request(source)
-    throw(CancellationRequest(request.reason, request.seconds, Some{Any}(value), request.origin))
+    throw(late_request(source, value))
+end
+
+function late_request(source::CancellationTokenSource, @nospecialize(value))::CancellationRequest
+    (; reason, seconds, origin) = cancellation_request(source)
+    return CancellationRequest(reason, seconds, Some{Any}(value), origin, nothing)
 end

@@ -1,15 +1,17 @@
 # Time limits.
 
 """
-    with_timeout(f, seconds)
+    with_timeout(f, seconds; kill_processes = false)
 
 Return `f()`, or throw a [`CancellationRequest`](@ref) with the reason `:timeout` if it takes longer
 than `seconds`. `f` and the tasks that it spawns run under a child of the current token, so limits
-nest. They stop at their next check, or in a `sleep`, `take!`, `put!`, `wait` or `fetch`.
+nest. They stop at their next check, or in a `sleep`, `take!`, `put!`, `wait` or `fetch`,
+or while they wait for a stream or a lock. With `kill_processes`, the processes that they have started
+are then killed.
 [`autocancel!`](@ref) gives all Julia code checks.
 
 If `f` cannot be stopped and returns late, the request is thrown then, with the value in its `result`
-field. But if `f` has just passed an item through a channel, or returns holding a lock or a permit,
+field. But if `f` has just passed an item through a channel, has read from a stream, or returns holding a lock or a permit,
 that cannot be undone, and its value is returned.
 
 ```julia
@@ -18,8 +20,10 @@ with_timeout(0.2) do
 end
 ```
 """
-function with_timeout(f::F, seconds::Real) where {F}
-    return run_under(f, timed_limit(seconds))
+function with_timeout(f::F, seconds::Real; kill_processes::Bool = false) where {F}
+    limit = timed_limit(seconds)
+    kill_processes || return run_under(f, limit)
+    return Internals.inferencebarrier(run_killing_processes)(f, limit)::Internals.result_type(f)
 end
 
 function timed_limit(seconds::Real)::OwnLimit

@@ -24,7 +24,7 @@ const REASONS = (
     compiler = "it is compiling or loading code",
     shield = "it is shielded, or under another token",
     foreign_call = "it is in a foreign call",
-    blocked = "it waits for a lock, a stream or its own tasks",
+    blocked = "it waits for its own tasks, or for something that no limit ends",
     no_check = "it runs code that has no checks",
 )
 

@@ -20,16 +20,16 @@ function wait_under_limit(condition::GenericCondition, own_locks::Int)
 end
 
 # Nothing that holds a request back can change while the task waits, so this asks first.
-@noinline function watch_limit(condition::GenericCondition, own_locks::Int)::Union{Nothing, Watcher}
+@noinline function watch_limit(condition::GenericCondition, own_locks::Int, @nospecialize(interrupt = nothing))::Union{Nothing, Watcher}
     token = CANCEL_TOKEN[]
     limit = token === nothing ? nothing : token.source.limit
     (token === nothing || limit === nothing) && return nothing
     source = limit.source::CancellationTokenSource
     reason = hold(source, situation(), own_locks)
-    reason === nothing && return watch(source, condition, 0.0)
+    reason === nothing && return watch(source, condition, 0.0, interrupt)
     own_limit(source) === nothing || (limit.hold = reason)
     reason === :cleanup || return nothing
-    return watch(source, condition, max(allowance(source).seconds, 1.0e-3))
+    return watch(source, condition, max(allowance(source).seconds, 1.0e-3), interrupt)
 end
 
 @noinline function end_wait(watcher::Watcher, started::UInt64, was_stopped::Bool)::Nothing

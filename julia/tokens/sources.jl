@@ -61,6 +61,7 @@ The exception that cancelled code throws.
 - `seconds`: the time limit that ran out, or `Inf` for the other reasons.
 - `result`: `Some(value)` if the function under [`with_timeout`](@ref) returned `value` too late,
   and otherwise `nothing`.
+- `sent`: how many bytes of a stopped write have gone out, and otherwise `nothing`.
 """
 struct CancellationRequest <: Exception
     reason::Symbol
@@ -68,12 +69,13 @@ struct CancellationRequest <: Exception
     result::Union{Nothing, Some{Any}}
     # The source where the request began.
     origin::Union{Nothing, CancellationTokenSource}
+    sent::Union{Nothing, Int}
 end
 
 CancellationRequest(
     reason::Symbol = :cancelled,
     seconds::Real = Inf,
-)::CancellationRequest = CancellationRequest(reason, seconds, nothing, nothing)
+)::CancellationRequest = CancellationRequest(reason, seconds, nothing, nothing, nothing)
 
 function Base.showerror(io::IO, request::CancellationRequest)::Nothing
     print(io, "CancellationRequest: ")
@@ -203,9 +205,9 @@ function cancellation_request(cancellable::Cancellable)::CancellationRequest
         origin = origin.parents[index]
     end
     cause = cause_of(origin)
-    cause == BY_TIMEOUT && return CancellationRequest(:timeout, origin.seconds, nothing, origin)
+    cause == BY_TIMEOUT && return CancellationRequest(:timeout, origin.seconds, nothing, origin, nothing)
     reason = cause == BY_INTERRUPT ? :interrupt : :cancelled
-    return CancellationRequest(reason, Inf, nothing, origin)
+    return CancellationRequest(reason, Inf, nothing, origin, nothing)
 end
 
 function throw_if_cancelled(cancellable::Cancellable)::Nothing

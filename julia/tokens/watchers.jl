@@ -14,6 +14,8 @@ mutable struct Watcher
     const condition::Union{LockedCondition, Condition}
     # How long after the cancellation it is woken.
     const delay::Float64
+    # What ends the wait, if that is not ours (library_waits.jl).
+    const interrupt::Any
     # Whether the wait is still going on. The waiter clears it under the condition's lock.
     @atomic active::Bool
     arrival::Int
@@ -35,9 +37,10 @@ function watch(
     source::CancellationTokenSource,
     condition::GenericCondition,
     delay::Float64,
+    @nospecialize(interrupt = nothing),
 )::Watcher
     handle = source_handle(source)
-    watcher = Watcher(source, current_task(), condition, delay, true, 0, 0)
+    watcher = Watcher(source, current_task(), condition, delay, interrupt, true, 0, 0)
     @lock WATCHERS.lock begin
         watcher.arrival = @atomic WATCHERS.arrivals += 1
         watchers = get!(Vector{Watcher}, WATCHERS.by_handle, handle)
@@ -96,6 +99,7 @@ function take_fired!()::Vector{Watcher}
 end
 
 function wake(watcher::Watcher)::Nothing
+    watcher.interrupt === nothing || return (schedule(helper_task(Interruption(watcher))); nothing)
     condition = watcher.condition
     if watcher.delay == 0 && !(condition isa Condition) && trylock(condition.lock)
         return wake_and_unlock(watcher)
@@ -121,10 +125,12 @@ function (work::LateWake)()::Nothing
     return wake_and_unlock(work.watcher)
 end
 
+is_queued(watcher::Watcher)::Bool = (@atomic watcher.active) && watcher.task.queue === watcher.condition.waitq
+
 function wake_and_unlock(watcher::Watcher)::Nothing
     condition = watcher.condition
     try
-        if (@atomic watcher.active) && watcher.task.queue === condition.waitq
+        if is_queued(watcher)
             schedule(watcher.task, cancellation_request(watcher.source); error = true)
         end
     finally

@@ -41,6 +41,12 @@ function divert!(method::Method, divert::Divert)::Nothing
     return nothing
 end
 
+# What comes before a method is no part of it, so a wait there ends even if the method must stay whole.
+function first_own_statement(method::Method)::Int
+    haskey(STATE.diverted, method) && DIVERTS[method].timing == BEFORE || return 1
+    return length(guarded(DIVERTS[method], Any[], Any[])) + 1
+end
+
 # The guard is written out, because the compiler and the loader run in worlds without our functions.
 function guarded(divert::Divert, first::Vector{Any}, arguments::Vector{Any})::Vector{Any}
     call = Any[call_of(divert.advice, append!(first, arguments))]

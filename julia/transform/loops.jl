@@ -66,11 +66,11 @@ end
 
 is_boxing(call::Expr)::Bool = call.args[1] === GlobalRef(Core, :Box)
 
-# No added check throws from the entry of the function to its return.
-function add_protection!(insertions::Vector{Insertion}, code::CodeInfo)::Nothing
+# No added check throws from the function's statement `first` to its return.
+function add_protection!(insertions::Vector{Insertion}, code::CodeInfo, first::Int)::Nothing
     effects = Internals.HARMLESS | Internals.NOTHROW
     start = Internals.intrinsic_call(:jl_sigatomic_begin, effects)
-    push!(insertions, Insertion(1, Any[start], NOWHERE))
+    push!(insertions, Insertion(first, Any[start], 1:(first - 1)))
     for position in returns(code)
         push!(insertions, Insertion(position, Internals.intrinsic_call(:jl_sigatomic_end, effects)))
     end

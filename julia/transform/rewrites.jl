@@ -2,7 +2,7 @@
 
 # Adds to `code` what a method with this role needs. Returns whether it has checks now, or `nothing`
 # if it is unchanged.
-function add_checks!(code::CodeInfo, role::Role, extras::UInt8)::Union{Nothing, Bool}
+function add_checks!(code::CodeInfo, role::Role, extras::UInt8, first::Int = 1)::Union{Nothing, Bool}
     insertions = Insertion[]
     # Inference may run such code itself, or drop the handlers around it.
     has_promised = Internals.promises(code) & (Internals.NOTHROW | Internals.TERMINATES) != 0
@@ -13,7 +13,7 @@ function add_checks!(code::CodeInfo, role::Role, extras::UInt8)::Union{Nothing, 
     has_checks = !isempty(insertions)
     marks = Insertion[]
     if extras & IS_PROTECTED != 0
-        add_protection!(marks, code)
+        add_protection!(marks, code, first)
     elseif role == ORDINARY && !has_promised
         add_cleanup_marks!(marks, code)
     end
@@ -33,7 +33,7 @@ function rewrite!(method::Method, extras::UInt8 = 0x00)::Rewrite
     (role == TOOL || role == RUNTIME || !Internals.has_source(method)) && return rewrite
     original = @something(rewrite.original, Internals.stored_source(method))
     code = Internals.source_of(method, original)
-    has_checks = add_checks!(code, role, rewrite.extras)
+    has_checks = add_checks!(code, role, rewrite.extras, first_own_statement(method))
     has_checks === nothing && return rewrite
     Internals.store_source!(method, Internals.stored_source(method, code))
     rewrite.original, rewrite.has_checks, rewrite.stamp = original, has_checks, tick!()

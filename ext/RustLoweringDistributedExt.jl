@@ -1,0 +1,5 @@
+module RustLoweringDistributedExt
+
+include(joinpath(dirname(@__DIR__), "julia", "repairs", "distributed.jl"))
+
+end
