@@ -19,7 +19,10 @@ function lateness(f)
     return (time_ns() - started) / 1.0e6 - 1000LIMIT
 end
 
-let socket = socket_ends(), pipe = pipe_ends(), terminal = terminal_ends(), child = open(`cat`, "r+")
+let socket = socket_ends(),
+    pipe = pipe_ends(),
+    terminal = terminal_ends(),
+    child = open(`cat`, "r+")
     server, datagrams, guard = last(listenany(Sockets.localhost, 0)), UDPSocket(), ReentrantLock()
     flood, path = zeros(UInt8, 30_000_000), touch(tempname())
     bind(datagrams, Sockets.localhost, 0)

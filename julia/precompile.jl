@@ -66,7 +66,11 @@ let Source = CancellationTokenSource, Token = CancellationToken, OwnLimit = Limi
         precompile(Tokens.flush_under_limit, (Stream, Vector{UInt8}))
         precompile(Tokens.await_close, (Stream,))
     end
-    for Interrupt in (typeof(Tokens.throw_in), typeof(Tokens.report_no_change), Tokens.StopReceiving)
+    for Interrupt in (
+            typeof(Tokens.throw_in),
+            typeof(Tokens.report_no_change),
+            Tokens.StopReceiving,
+        )
         precompile(Tuple{Interrupt, Tokens.Watcher})
     end
     precompile(Tuple{Tokens.Lookup{typeof(Internals.Sockets.getalladdrinfo), String}})

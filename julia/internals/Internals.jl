@@ -40,6 +40,7 @@ include("caches.jl")
 include("inference.jl")
 include("kinds.jl")
 include("tools.jl")
+include("copies.jl")
 include("streams.jl")
 
 end

@@ -17,7 +17,10 @@ watch_folder(original, path::String, seconds::Real) = taking_event(
 )
 divert(INSTEAD, watch_folder, which(FileWatching.watch_folder, (String, Real)))
 
-wait_for_descriptor(original, watcher, mask) = watching(() -> original(watcher, mask), watcher.notify)
+wait_for_descriptor(original, watcher, mask) = watching(
+    () -> original(watcher, mask),
+    watcher.notify,
+)
 divert(INSTEAD, wait_for_descriptor, STREAM_METHODS.wait_for_descriptor)
 
 function wait_for_change(original, poller::Internals.PollingFileWatcher)

@@ -25,7 +25,11 @@ divert(BEFORE, await, STREAM_METHODS.wait_for_bytes)
 
 read_all(original, stream::LibuvStream) = taking(() -> original(stream), stream, typemax(Int))
 read_some(original, stream::LibuvStream) = taking(() -> original(stream), stream, 1)
-read_byte(original, stream::LibuvStream, ::Type{UInt8}) = taking(() -> original(stream, UInt8), stream, 1)
+read_byte(original, stream::LibuvStream, ::Type{UInt8}) = taking(
+    () -> original(stream, UInt8),
+    stream,
+    1,
+)
 
 read_into(original, stream::LibuvStream, target, count::Integer) = taking(
     () -> original(stream, target, count),
@@ -58,7 +62,12 @@ const Gathered = Union{IOBuffer, Vector{UInt8}}
 
 # Returns `finish()`, which reads up to `bytes` into `out`. It is spared all but the end, since the
 # event loop stands still meanwhile.
-function reading_until(finish::F, out::Gathered, stream::LibuvStream, bytes::Vector{UInt8}) where {F}
+function reading_until(
+    finish::F,
+    out::Gathered,
+    stream::LibuvStream,
+    bytes::Vector{UInt8},
+) where {F}
     delimiter = Delimiter(bytes)
     return taking(stream, delimiter) do
         buffer = stream.buffer
@@ -72,7 +81,8 @@ function reading_until(finish::F, out::Gathered, stream::LibuvStream, bytes::Vec
 end
 
 # Whether a read may pause after `count` bytes: not after a carriage return, nor inside a character.
-is_boundary(buffer::IOBuffer, count::Int)::Bool = Tokens.buffered_byte(buffer, count) != UInt8('\r') &&
+is_boundary(buffer::IOBuffer, count::Int)::Bool = Tokens.buffered_byte(buffer, count) !=
+    UInt8('\r') &&
     Tokens.buffered_byte(buffer, count + 1) & 0xc0 != 0x80
 
 reading_until(finish::F, ::Gathered, ::IO, ::Vector{UInt8}) where {F} = finish()
@@ -100,7 +110,13 @@ divert(
     only = Tuple{Bool, Any, IOBuffer, LibuvStream, AbstractChar},
 )
 
-function read_until(original, stream::LibuvStream, target::AbstractVector{UInt8}, keep::Bool, out::Gathered)
+function read_until(
+    original,
+    stream::LibuvStream,
+    target::AbstractVector{UInt8},
+    keep::Bool,
+    out::Gathered,
+)
     finish() = original(stream, target, keep, out)
     return isempty(target) ? finish() : reading_until(finish, out, stream, collect(target))
 end
@@ -114,7 +130,10 @@ divert(
 before_char(io::Input, ::Type{Char})::Nothing = await(stream_of(io), Tokens.WholeChar())
 divert(BEFORE, before_char, which(read, (IO, Type{Char})); only = Tuple{Input, Any})
 
-before_line(lines::Base.EachLine, _)::Nothing = await(stream_of(lines.stream), Delimiter([UInt8('\n')]))
+before_line(lines::Base.EachLine, _)::Nothing = await(
+    stream_of(lines.stream),
+    Delimiter([UInt8('\n')]),
+)
 divert(
     BEFORE,
     before_line,
@@ -130,14 +149,19 @@ function read_lines(original, options, f, io::Input)
 end
 divert(INSTEAD, read_lines, keyword_body(readlines, (IO,)); only = Tuple{Any, Any, Input})
 
-write_bytes(::Original, stream::LibuvStream, bytes::Ptr{UInt8}, count::UInt)::Int = Tokens.write_under_limit(
-    stream,
-    bytes,
-    count,
-)
+write_bytes(
+    ::Original,
+    stream::LibuvStream,
+    bytes::Ptr{UInt8},
+    count::UInt,
+)::Int = Tokens.write_under_limit(stream, bytes, count)
 divert(INSTEAD, write_bytes, STREAM_METHODS.write)
 
-write_gathered(::Original, stream::LibuvStream, bytes::Vector{UInt8})::Int = Tokens.flush_under_limit(stream, bytes)
+write_gathered(
+    ::Original,
+    stream::LibuvStream,
+    bytes::Vector{UInt8},
+)::Int = Tokens.flush_under_limit(stream, bytes)
 divert(INSTEAD, write_gathered, STREAM_METHODS.write_buffered)
 
 before_close(stream::LibuvStream)::Nothing = Tokens.await_close(stream)

@@ -20,7 +20,11 @@ function wait_under_limit(condition::GenericCondition, own_locks::Int)
 end
 
 # Nothing that holds a request back can change while the task waits, so this asks first.
-@noinline function watch_limit(condition::GenericCondition, own_locks::Int, @nospecialize(interrupt = nothing))::Union{Nothing, Watcher}
+@noinline function watch_limit(
+    condition::GenericCondition,
+    own_locks::Int,
+    @nospecialize(interrupt = nothing),
+)::Union{Nothing, Watcher}
     token = CANCEL_TOKEN[]
     limit = token === nothing ? nothing : token.source.limit
     (token === nothing || limit === nothing) && return nothing

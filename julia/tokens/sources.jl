@@ -205,7 +205,8 @@ function cancellation_request(cancellable::Cancellable)::CancellationRequest
         origin = origin.parents[index]
     end
     cause = cause_of(origin)
-    cause == BY_TIMEOUT && return CancellationRequest(:timeout, origin.seconds, nothing, origin, nothing)
+    cause == BY_TIMEOUT &&
+        return CancellationRequest(:timeout, origin.seconds, nothing, origin, nothing)
     reason = cause == BY_INTERRUPT ? :interrupt : :cancelled
     return CancellationRequest(reason, Inf, nothing, origin, nothing)
 end

@@ -125,7 +125,8 @@ function (work::LateWake)()::Nothing
     return wake_and_unlock(work.watcher)
 end
 
-is_queued(watcher::Watcher)::Bool = (@atomic watcher.active) && watcher.task.queue === watcher.condition.waitq
+is_queued(watcher::Watcher)::Bool = (@atomic watcher.active) &&
+    watcher.task.queue === watcher.condition.waitq
 
 function wake_and_unlock(watcher::Watcher)::Nothing
     condition = watcher.condition

@@ -38,7 +38,10 @@ end
     throw(with_sent(stopped, 0))
 end
 
-function try_write(stream::LibuvStream, bytes::Ptr{UInt8}, count::UInt)::Union{Nothing, CancellationRequest}
+function try_write(stream::LibuvStream, bytes::Ptr{UInt8}, count::UInt)::Union{
+    Nothing,
+    CancellationRequest,
+}
     sent = UInt(0)
     while true
         part = min(count - sent, Internals.MAX_OS_WRITE)
@@ -48,11 +51,20 @@ function try_write(stream::LibuvStream, bytes::Ptr{UInt8}, count::UInt)::Union{N
     end
 end
 
-function write_part(stream::LibuvStream, bytes::Ptr{UInt8}, count::UInt, before::UInt)::Union{Nothing, CancellationRequest}
+function write_part(stream::LibuvStream, bytes::Ptr{UInt8}, count::UInt, before::UInt)::Union{
+    Nothing,
+    CancellationRequest,
+}
     Internals.check_open(stream)
     write, handle = Write(ThreadSynchronizer(), nothing), stream.handle
     callback = @cfunction(on_written, Cvoid, (Ptr{Cvoid}, Cint))
-    request, status = Internals.start_write(handle, bytes, count, pointer_from_objref(write), callback)
+    request, status = Internals.start_write(
+        handle,
+        bytes,
+        count,
+        pointer_from_objref(write),
+        callback,
+    )
     status < 0 && throw(Internals._UVError("write", status))
     # One that the system has taken whole is not stopped, so a cancelled task can still print.
     is_blocked = Internals.is_queued(request, handle, bytes + count)
@@ -65,7 +77,10 @@ function write_part(stream::LibuvStream, bytes::Ptr{UInt8}, count::UInt, before:
         is_pending = write.status === nothing
         is_withdrawn = is_pending && Internals.is_queued(request, handle, bytes + count)
         left = is_withdrawn ? Internals.withdraw_write!(request) : UInt(0)
-        is_pending && !is_withdrawn && !(error isa CancellationRequest) && Internals.disown!(request)
+        is_pending &&
+            !is_withdrawn &&
+            !(error isa CancellationRequest) &&
+            Internals.disown!(request)
         iolock_end()
         error isa CancellationRequest || rethrow()
         is_withdrawn && return with_sent(error, Int(before + count - left))
@@ -81,7 +96,9 @@ end
 # Without `own_locks` it cannot be stopped.
 function await_write(write::Write, own_locks::Union{Nothing, Int})::Nothing
     @lock write.done while write.status === nothing
-        own_locks === nothing ? wait_undiverted(write.done) : wait_under_limit(write.done, own_locks)
+        own_locks === nothing ?
+            wait_undiverted(write.done) :
+            wait_under_limit(write.done, own_locks)
     end
     return nothing
 end
@@ -98,7 +115,10 @@ with_sent(request::CancellationRequest, sent::Int)::CancellationRequest = Cancel
 @noinline function await_close(stream::LibuvStream)::Nothing
     iolock_begin()
     is_brief = !isopen(stream) ||
-        (stream.status == Internals.StatusClosing && (stream isa Internals.UDPSocket || Internals.queued_bytes(stream.handle) == 0))
+        (
+            stream.status == Internals.StatusClosing &&
+                (stream isa Internals.UDPSocket || Internals.queued_bytes(stream.handle) == 0)
+        )
     iolock_end()
     is_brief || holding(() -> wait_until(() -> !isopen(stream), stream.cond), stream)
     return nothing

@@ -2,7 +2,10 @@
 
 # Adds to `code` what a method with this role needs. Returns whether it has checks now, or `nothing`
 # if it is unchanged.
-function add_checks!(code::CodeInfo, role::Role, extras::UInt8, first::Int = 1)::Union{Nothing, Bool}
+function add_checks!(code::CodeInfo, role::Role, extras::UInt8, first::Int = 1)::Union{
+    Nothing,
+    Bool,
+}
     insertions = Insertion[]
     # Inference may run such code itself, or drop the handlers around it.
     has_promised = Internals.promises(code) & (Internals.NOTHROW | Internals.TERMINATES) != 0

@@ -20,7 +20,10 @@ is_watched(task) = @lock Tokens.WATCHERS.lock any(
 function start_limited(@nospecialize(f); options...)
     source = CancellationTokenSource()
     task = Threads.@spawn try
-        with(() -> with_timeout(() -> invokelatest(f), LONG; options...), CANCEL_TOKEN => CancellationToken(source))
+        with(
+            () -> with_timeout(() -> invokelatest(f), LONG; options...),
+            CANCEL_TOKEN => CancellationToken(source),
+        )
     catch error
         RustLowering.locks_held() == 0 ? error : :left_locked
     end
@@ -32,12 +35,17 @@ outcome(task) = eventually(() -> istaskdone(task)) ? fetch(task) : :hangs
 # What `f` ends with if it is cancelled once it has blocked, so that no stop comes before the wait.
 function stopped(@nospecialize(f); options...)
     task, source = start_limited(f; options...)
-    eventually(() -> istaskdone(task) || (is_watched(task) && (sleep(0.02); is_watched(task)))) || return :not_watched
+    eventually(() -> istaskdone(task) || (is_watched(task) && (sleep(0.02); is_watched(task)))) ||
+        return :not_watched
     cancel!(source)
     return outcome(task)
 end
 
-stops(@nospecialize(f); options...) = (found = stopped(f; options...); found isa CancellationRequest || (@show(found); false)) && found.result === nothing
+stops(@nospecialize(f); options...) = (
+    found = stopped(f; options...);
+    found isa CancellationRequest || (@show(found); false)
+) &&
+    found.result === nothing
 
 limited(@nospecialize(f)) = outcome(first(start_limited(f)))
 

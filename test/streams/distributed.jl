@@ -3,7 +3,11 @@ using Distributed
 # The connection is made under a limit that is then cancelled, and must outlast it.
 const WORKER = let worker = Ref(0)
     task, source = start_limited() do
-        worker[] = only(addprocs(1; exeflags = `--startup-file=no -t1,0 -O0`, env = ["LD_PRELOAD" => ""]))
+        worker[] = only(addprocs(
+            1;
+            exeflags = `--startup-file=no -t1,0 -O0`,
+            env = ["LD_PRELOAD" => ""],
+        ))
         sleep(LONG)
     end
     timedwait(() -> worker[] != 0 || istaskdone(task), 300)

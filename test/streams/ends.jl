@@ -14,10 +14,15 @@ function pipe_ends()
 end
 
 function terminal_ends()
-    master = @ccall posix_openpt((Base.Filesystem.JL_O_RDWR | Base.Filesystem.JL_O_NOCTTY)::Cint)::Cint
+    master = @ccall posix_openpt(
+        (Base.Filesystem.JL_O_RDWR | Base.Filesystem.JL_O_NOCTTY)::Cint,
+    )::Cint
     @ccall unlockpt(master::Cint)::Cint
     name = @ccall ptsname(master::Cint)::Cstring
-    slave = @ccall open(name::Cstring, (Base.Filesystem.JL_O_RDWR | Base.Filesystem.JL_O_NOCTTY)::Cint)::Cint
+    slave = @ccall open(
+        name::Cstring,
+        (Base.Filesystem.JL_O_RDWR | Base.Filesystem.JL_O_NOCTTY)::Cint,
+    )::Cint
     settings = zeros(UInt8, 256)
     @ccall tcgetattr(slave::Cint, settings::Ptr{UInt8})::Cint
     @ccall cfmakeraw(settings::Ptr{UInt8})::Cvoid

@@ -26,14 +26,28 @@ end
 
 @testset "but not in cleanup, under another lock, or for a condition" begin
     guard, count = ReentrantLock(), Ref(0)
-    @test waits_on(() -> try sleep(LONG) finally @lock guard count[] += 1 end, guard)
+    @test waits_on(
+        () -> try
+            sleep(LONG)
+        finally
+            @lock guard count[] += 1
+        end,
+        guard,
+    )
     @test waits_on(() -> @lock(ReentrantLock(), @lock guard count[] += 1), guard)
     condition = Threads.Condition(guard)
     @test waits_on(() -> @lock(condition, count[] += 1), guard)
     @test waits_on(() -> lock(() -> count[] += 1, condition), guard)
     @test count[] == 4
     if RustLowering.AUTOCANCEL[]
-        @test waits_on(() -> try count[] += 1 finally @lock guard count[] += 1 end, guard)
+        @test waits_on(
+            () -> try
+                count[] += 1
+            finally
+                @lock guard count[] += 1
+            end,
+            guard,
+        )
         @test count[] == 6
     end
     semaphore = Base.Semaphore(1)

@@ -44,7 +44,9 @@ end
 
 @testset "only what the stopped function started is killed" begin
     start() = run(`sleep 100`; wait = false)
-    before, in_time, shielded = start(), with_timeout(start, LONG; kill_processes = true), Ref{Any}()
+    before, in_time, shielded = start(),
+        with_timeout(start, LONG; kill_processes = true),
+        Ref{Any}()
     @test stops(; kill_processes = true) do
         shielded[] = with(start, CANCEL_TOKEN => nothing)
         wait(before)
@@ -54,5 +56,9 @@ end
         @test process_running(process)
         kill(process)
     end
-    @test_throws ProcessFailedException with_timeout(() -> run(`false`), LONG; kill_processes = true)
+    @test_throws ProcessFailedException with_timeout(
+        () -> run(`false`),
+        LONG;
+        kill_processes = true,
+    )
 end

@@ -31,7 +31,14 @@ const READS = [
         @test limited(() -> reading(input)) == expected
         wait(writer)
     end
-    @test stops(() -> try eof(input) finally close(output); close(input) end)
+    @test stops(
+        () -> try
+            eof(input)
+        finally
+            close(output)
+            close(input)
+        end,
+    )
     @test !isopen(input)
 end
 
@@ -48,7 +55,13 @@ end
 
 @testset "under a limit a read gives what it gives outside" begin
     random = Xoshiro(2)
-    readers = [readline, io -> readuntil(io, "\r\n"), io -> readuntil(io, 'é'), io -> read(io, Char), io -> readuntil(io, 'a'; keep = true)]
+    readers = [
+        readline,
+        io -> readuntil(io, "\r\n"),
+        io -> readuntil(io, 'é'),
+        io -> read(io, Char),
+        io -> readuntil(io, 'a'; keep = true),
+    ]
     for _ in 1:40
         text = join(rand(random, ["a", "\r", "\r", "\n", "é", "\xc3", "\xa9", "\xe2"], 30))
         order = rand(random, readers, 100)

@@ -4,7 +4,13 @@
     client = connect(Sockets.localhost, port)
     println(client, "hello")
     @test limited(() -> readline(accept(server))) == "hello"
-    @test stops(() -> try accept(server) finally close(server) end)
+    @test stops(
+        () -> try
+            accept(server)
+        finally
+            close(server)
+        end,
+    )
     @test !isopen(server)
     mktempdir() do folder
         named = listen(joinpath(folder, "socket"))

@@ -23,7 +23,13 @@ end
 @testset "closing in a finally block, with the other end stalled" begin
     for closing in (close, closewrite)
         input, output = socket_ends()
-        request = stopped(() -> try write(output, FLOOD) finally closing(output) end)
+        request = stopped(
+            () -> try
+                write(output, FLOOD)
+            finally
+                closing(output)
+            end,
+        )
         @test read(input) == FLOOD[1:request.sent]
         foreach(close, (input, output))
     end
@@ -63,7 +69,13 @@ end
 
 @testset "an error is still an error, and a cancelled task can still print" begin
     input, output = pipe_ends()
-    @test stops(() -> try sleep(LONG) finally println(output, "bye") end)
+    @test stops(
+        () -> try
+            sleep(LONG)
+        finally
+            println(output, "bye")
+        end,
+    )
     @test readline(input) == "bye"
     task, _ = start_limited(() -> write(output, FLOOD))
     @test eventually(() -> is_watched(task))
