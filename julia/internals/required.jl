@@ -40,7 +40,7 @@ const REQUIRED_FIELDS = (
         :invoke,
         :precompile,
     ),
-    CodeInfo => (:code, :debuginfo, :ssavaluetypes, :ssaflags, :has_fcall, :purity),
+    CodeInfo => (:code, :slotnames, :debuginfo, :ssavaluetypes, :ssaflags, :has_fcall, :purity),
     Core.DebugInfo => (:def, :linetable, :edges, :codelocs),
     Base.Compiler.NativeInterpreter => (:codegen,),
 )

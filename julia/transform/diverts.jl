@@ -24,7 +24,7 @@ const UNDIVERTED_SOURCES = IdDict{Method, StoredSource}()
 function divert!(method::Method, divert::Divert)::Nothing
     UNDIVERTED_SOURCES[method] = Internals.stored_source(method)
     code = Internals.source_of(method)
-    arguments = Any[SlotNumber(slot) for slot in 2:method.nargs]
+    arguments = Any[argument_at(slot, method, code) for slot in 2:method.nargs]
     insertions = Insertion[]
     if divert.timing == AFTER
         for position in returns(code)
@@ -39,6 +39,15 @@ function divert!(method::Method, divert::Divert)::Nothing
     Internals.store_source!(method, Internals.stored_source(method, insert_all!(code, insertions)))
     STATE.diverted[method] = tick!()
     return nothing
+end
+
+# Julia does not pass an argument that has no name. In a diverted method its type must tell its value.
+function argument_at(slot::Int, method::Method, code::CodeInfo)::Union{SlotNumber, QuoteNode}
+    code.slotnames[slot] === Symbol("#unused#") || return SlotNumber(slot)
+    type = (Internals.unwrap_unionall(method.sig)::DataType).parameters[slot]
+    type isa DataType || return SlotNumber(slot)
+    type.name === Type.body.name && return QuoteNode(type.parameters[1])
+    return isdefined(type, :instance) ? QuoteNode(type.instance) : SlotNumber(slot)
 end
 
 # What comes before a method is no part of it, so a wait there ends even if the method must stay whole.
