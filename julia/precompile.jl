@@ -76,6 +76,7 @@ let Source = CancellationTokenSource, Token = CancellationToken, OwnLimit = Limi
     precompile(Tuple{Tokens.Lookup{typeof(Internals.Sockets.getalladdrinfo), String}})
     precompile(Tuple{Tokens.Interruption})
     precompile(Tuple{Limits.Killer})
+    precompile(Tuple{Tokens.Reaper})
     precompile(Tuple{Tokens.LateWake})
     precompile(Tuple{Limits.InterruptibleInput, Any})
 end

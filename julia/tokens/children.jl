@@ -33,9 +33,17 @@ function take_children!(children::Children, is_last::Bool)::Vector{Internals.Pro
     end
 end
 
+# A `Process` that is collected before it has ended stays a zombie.
+struct Reaper
+    process::Internals.Process
+end
+
+(reaper::Reaper)()::Nothing = wait(reaper.process, false)
+
 function kill_children!(children::Children, is_last::Bool)::Nothing
     for process in take_children!(children, is_last)
         @atomic children.has_killed = true
+        schedule(helper_task(Reaper(process)))
         try
             kill(process, Internals.SIGKILL)
         catch error

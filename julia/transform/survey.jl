@@ -68,18 +68,27 @@ is_settled(code::CodeInstance)::Bool = Internals.is_retired(code) ||
     haskey(STATE.current, code) ||
     is_spared(code)
 
+# `missing` after the last. A call that was inferred with constant arguments, and is not inlined, goes to
+# the code for their types. Julia records no edge to that, so it counts as one more.
+function edge_at(code::CodeInstance, index::Int)
+    edges = edges_of(code)
+    index <= length(edges) && return edges[index]
+    instance = instance_of(code)
+    is_extra = index == length(edges) + 1 && instance.def isa Method && !Internals.is_cached(code)
+    return is_extra ? instance : missing
+end
+
 function walk!(survey::Survey, root::CodeInstance)::Nothing
     (haskey(survey.nodes, root) || is_settled(root)) && return nothing
     path = Node[add_node!(survey, root, 0)]
     while !isempty(path)
         node = path[end]
-        edges = edges_of(node.code)
-        if node.next > length(edges)
+        edge = edge_at(node.code, node.next)
+        if edge === missing
             node.next = 0
             pop!(path)
             continue
         end
-        edge = edges[node.next]
         node.next += 1
         callee = code_at(edge, survey.world)
         callee === nothing && continue

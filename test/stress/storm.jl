@@ -12,6 +12,7 @@ function fail(message)
 end
 
 include("work.jl")
+include("streams.jl")
 
 const SIZES = [997 * 20; rand(Xoshiro(1), 5000:60_000, 199)]
 const EXPECTED = Dict((job, n) => job(n) for job in JOBS, n in SIZES)
@@ -29,10 +30,26 @@ function until_cancelled(random)
     end
 end
 
+function blocking_or_not(random, circuit)
+    choice = rand(random, 1:32)
+    choice <= 2 && streaming(circuit, random)
+    choice == 3 && contending()
+    until_cancelled(random)
+end
+
 function worker(random)
     while !DONE[]
+        circuit = new_circuit(rand(random, (socket_ends, pipe_ends)))
+        take_requests(random, circuit, 500)
+        retire(circuit)
+    end
+end
+
+function take_requests(random, circuit, count)
+    for _ in 1:count
+        DONE[] && break
         try
-            with_timeout(() -> until_cancelled(random), 1.0e-5 + 2.0e-4 * rand(random))
+            with_timeout(() -> blocking_or_not(random, circuit), 1.0e-5 + 2.0e-4 * rand(random))
         catch error
             error isa CancellationRequest || fail(sprint(showerror, error, catch_backtrace()))
             RustLowering.locks_held() == 0 || fail("a lock is still held")
@@ -50,6 +67,7 @@ function storm(goal, seed)
         Threads.@spawn worker(Xoshiro(1000seed + i))
         for i in 1:(2Threads.nthreads(:default))
     ]
+    holding = Threads.@spawn holder()
     random, memory, round = Xoshiro(seed), Int[], 0
     while CAUGHT[] < goal
         preempt!(rand(random, workers))
@@ -65,15 +83,19 @@ function storm(goal, seed)
         @ccall gc_safe = true usleep(100::Cuint)::Cint
     end
     DONE[] = true
-    foreach(wait, workers)
+    foreach(wait, [workers; holding])
     Profile.stop_timer()
     return memory
 end
 
 let (goal, seed) = parse.(Int, ARGS), started = time()
+    # libuv keeps a spare descriptor from its first stream on.
+    retire(new_circuit(socket_ends))
+    open_before = descriptors()
     memory = storm(goal, seed)
+    descriptors() <= open_before || fail("$(descriptors() - open_before) descriptors have leaked")
     foreach(_ -> GC.gc(), 1:3)
-    islocked(GUARD) && fail("the lock is held")
+    (islocked(GUARD) || islocked(CONTENDED)) && fail("a lock is held")
     GUARDED[1] == GUARDED[2] || fail("an update under the lock was torn")
     FINALIZED[] == PLANTED[] || fail("$(PLANTED[] - FINALIZED[]) finalizers did not finish")
     RustLowering.source_census().sources < 100 || fail("sources have leaked")
