@@ -16,10 +16,9 @@ stream_of(io::Union{Pipe, Process, Internals.ProcessChain, IOContext})::IO = str
     return value
 end
 
-taking(read::F, ::IO, _) where {F} = read()
-
 await(stream::LibuvStream, wanted)::Nothing = Tokens.await_input(stream, wanted)
 await(::IO, _)::Nothing = nothing
+await_line(io::Input)::Nothing = await(stream_of(io), Delimiter([UInt8('\n')]))
 
 divert(BEFORE, await, STREAM_METHODS.wait_for_bytes)
 
@@ -72,7 +71,8 @@ function reading_until(
     return taking(stream, delimiter) do
         buffer = stream.buffer
         count = something(delimiter.offset, max(bytesavailable(buffer) - length(bytes), 0))
-        while count > 0 && !is_boundary(buffer, count)
+        # It may not begin inside a character.
+        while count > 0 && Tokens.buffered_byte(buffer, count + 1) & 0xc0 == 0x80
             count -= 1
         end
         out isa IO ? write(out, read(buffer, count)) : append!(out, read(buffer, count))
@@ -80,23 +80,9 @@ function reading_until(
     end
 end
 
-# Whether a read may pause after `count` bytes: not after a carriage return, nor inside a character.
-is_boundary(buffer::IOBuffer, count::Int)::Bool = Tokens.buffered_byte(buffer, count) !=
-    UInt8('\r') &&
-    Tokens.buffered_byte(buffer, count + 1) & 0xc0 != 0x80
-
-reading_until(finish::F, ::Gathered, ::IO, ::Vector{UInt8}) where {F} = finish()
-
-function copy_line(original, keep::Bool, f, out::IOBuffer, io::Input)
-    finish() = original(keep, f, out, io)
-    return keep ? finish() : reading_until(finish, out, stream_of(io), [UInt8('\n')])
-end
-divert(
-    INSTEAD,
-    copy_line,
-    keyword_body(copyline, (IO, IO));
-    only = Tuple{Bool, Any, IOBuffer, Input},
-)
+# Into an `IOBuffer`, as for `readline`, Base calls `copyuntil`. Otherwise it holds back a carriage return.
+before_line(::Bool, _, ::IO, io::Input)::Nothing = await_line(io)
+divert(BEFORE, before_line, keyword_body(copyline, (IO, IO)); only = Tuple{Bool, Any, IO, Input})
 
 function copy_until(original, keep::Bool, f, out::IOBuffer, stream::LibuvStream, char::AbstractChar)
     finish() = original(keep, f, out, stream, char)
@@ -130,10 +116,7 @@ divert(
 before_char(io::Input, ::Type{Char})::Nothing = await(stream_of(io), Tokens.WholeChar())
 divert(BEFORE, before_char, which(read, (IO, Type{Char})); only = Tuple{Input, Any})
 
-before_line(lines::Base.EachLine, _)::Nothing = await(
-    stream_of(lines.stream),
-    Delimiter([UInt8('\n')]),
-)
+before_line(lines::Base.EachLine, _)::Nothing = await_line(lines.stream)
 divert(
     BEFORE,
     before_line,

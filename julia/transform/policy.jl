@@ -56,7 +56,9 @@ function find_role(method::Method)::Role
     (isempty(types) || any(is_code, types)) && return ORDINARY
     # An argument of any type may be an iterator, which must stay stoppable.
     may_iterate = any(type -> type === Any, types)
-    types[1] <: Internals.BUFFER_TYPE && return may_iterate ? ORDINARY : WHOLE
+    # So must a wait for a stream that the buffer is filled from.
+    may_wait = any(type -> type === IO, types)
+    types[1] <: Internals.BUFFER_TYPE && return may_iterate || may_wait ? ORDINARY : WHOLE
     may_iterate && is_among(f, Internals.ITERATING_UPDATES) && return ORDINARY
     is_update = endswith(String(method.name), '!')
     return is_update && is_subtype_of_any(types[1], Internals.FRAGILE_TYPES) ? WHOLE : ORDINARY

@@ -10,6 +10,12 @@ const READS = [
     (io -> readuntil(io, 'é'), "caf\xc3", "\xa9", "caf"),
     (io -> read(io, Char), "\xe2\x82", "\xac", '€'),
     (io -> first(eachline(io)), "it", "em\n", "item"),
+    (
+        io -> (out = IOBuffer(); copyline(IOContext(out), io); String(take!(out))),
+        "c\r",
+        "d\n",
+        "c\rd",
+    ),
     (io -> read!(io, zeros(UInt8, 200_000)), BIG[1:70_000], BIG[70_001:end], codeunits(BIG)),
     (io -> read(io, UInt8), "", "x", UInt8('x')),
     (readavailable, "", "y", [UInt8('y')]),
