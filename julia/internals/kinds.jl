@@ -105,7 +105,7 @@ const BRIEF_FUNCTIONS = Any[
 
 # Methods that hold an item of a stateful source which nobody else has, or leave half a character.
 const WHOLE_SIGNATURES = Any[
-    Tuple{typeof(iterate), Base.EachLine, Vararg},
+    Tuple{typeof(iterate), Base.EachLine, Any},
     Tuple{typeof(read), IO, Type{Char}},
     Tuple{typeof(write), IO, Char},
     Tuple{typeof(empty!), Dict},
