@@ -35,8 +35,10 @@ function cleanup_handler(statements::Vector{Any}, enter::Int, start::Int)::UnitR
     for index in start:(length(statements) - 1)
         statement = statements[index]
         if is_call_of(statement, :rethrow) && pops(statements[index + 1], enter)
-            return furthest <= index ? (start:(index - 1)) : NOWHERE
+            furthest <= index && return start:(index - 1)
         end
+        # The handler of a `finally` inside this one, such as that of `@lock`, ends in the same way.
+        pops(statement, enter) && is_call_of(statements[index - 1], :rethrow) && continue
         target = jump_target(statement)
         (pops(statement, enter) || 0 < target < start) && break
         furthest = max(furthest, target)
