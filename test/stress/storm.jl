@@ -81,6 +81,7 @@ function storm(goal, seed)
             Profile.start_timer()
         end
         @ccall gc_safe = true usleep(100::Cuint)::Cint
+        yield() # The event loop runs on this thread.
     end
     DONE[] = true
     foreach(wait, [workers; holding])
