@@ -23,7 +23,7 @@ using Base: BitInteger, IEEEFloat, CodegenParams, ExceptionStack, IOError, JLOpt
 using Base: code_typed_by_type, error_color, info_color, libllvm_version, warn_color
 using Base: BufferStream, LibuvServer, LibuvStream, PipeEndpoint, ProcessChain, TTY
 using Base: MAX_OS_WRITE, StatusActive, StatusClosing, StatusEOF, StatusOpen, _UVError
-using Base: check_open, iolock_begin, iolock_end, list_deletefirst!, pipe_reader
+using Base: EachLine, check_open, iolock_begin, iolock_end, list_deletefirst!, pipe_reader
 using Base: start_reading, stop_reading, MAX_SPIN_ITERS, SIGKILL
 using Base.Ryu: writefixed
 using Base.ScopedValues: Scope

@@ -116,12 +116,12 @@ divert(
 before_char(io::Input, ::Type{Char})::Nothing = await(stream_of(io), Tokens.WholeChar())
 divert(BEFORE, before_char, which(read, (IO, Type{Char})); only = Tuple{Input, Any})
 
-before_line(lines::Base.EachLine, _)::Nothing = await_line(lines.stream)
+before_line(lines::Internals.EachLine, _)::Nothing = await_line(lines.stream)
 divert(
     BEFORE,
     before_line,
-    which(iterate, (Base.EachLine, Nothing));
-    only = Tuple{Base.EachLine{<:Input}, Any},
+    which(iterate, (Internals.EachLine, Nothing));
+    only = Tuple{Internals.EachLine{<:Input}, Any},
 )
 
 function read_lines(original, options, f, io::Input)
