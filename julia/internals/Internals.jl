@@ -31,6 +31,7 @@ using Base.Sort: Algorithm, MergeSortAlg, QuickSortAlg
 using Core: Builtin, CodeInfo, CodeInstance, MethodInstance, SimpleVector, TypeofVararg
 using Core: apply_type, kwcall, svec
 using FileWatching: FileWatching, FileMonitor, FolderMonitor, PollingFileWatcher, _FDWatcher
+using Random: Random
 using Sockets: Sockets, UDPSocket
 
 include("required.jl")
