@@ -7,7 +7,8 @@ const LOCK_PATIENCE = 1.0e-3
 # Takes a contended lock and returns true, or returns false if this wait may not be stopped.
 @noinline function lock_under_limit(l::ReentrantLock)::Bool
     limit = current_limit()
-    limit === nothing && return false
+    # Only autocancel marks the `finally` blocks that were entered normally, and those rely on `lock`.
+    limit !== nothing && AUTOCANCEL[] || return false
     source = limit.source::CancellationTokenSource
     for _ in 1:Internals.MAX_SPIN_ITERS
         (@atomic l.havelock) & PARKED_BIT == 0 && !iscancelled(source) || break

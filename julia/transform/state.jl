@@ -41,6 +41,8 @@ mutable struct State
     # Code that has not been surveyed, and may put itself under a token.
     const entering::IdSet{CodeInstance}
     const stand_ins::IdDict{CodeInstance, CodeInstance}
+    # The last time at which code of each instance was retired.
+    const retired::IdDict{MethodInstance, Int}
 end
 
 const STATE = State(
@@ -57,6 +59,7 @@ const STATE = State(
     IdDict(),
     IdSet{CodeInstance}(),
     IdSet{CodeInstance}(),
+    IdDict(),
     IdDict(),
 )
 

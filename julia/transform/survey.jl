@@ -90,12 +90,12 @@ function walk!(survey::Survey, root::CodeInstance)::Nothing
             continue
         end
         node.next += 1
+        # Such an edge names no code, and the code that it was inferred from may have been retired.
+        edge isa MethodInstance &&
+            get(STATE.retired, edge, 0) > node.stamp &&
+            (node.is_stale = true)
         callee = code_at(edge, survey.world)
         callee === nothing && continue
-        # The edge names no code, and the code that it was inferred from may have been retired.
-        edge isa MethodInstance &&
-            get(STATE.stamps, callee, 0) > node.stamp &&
-            (node.is_stale = true)
         known = get(survey.nodes, callee, nothing)
         if known !== nothing
             known.next == 0 || note_recursion!(survey, callee)
@@ -198,6 +198,7 @@ end
 
 function retire!(code::CodeInstance)::Nothing
     Internals.retire!(code)
+    Internals.is_cached(code) && (STATE.retired[instance_of(code)] = tick!())
     delete!(STATE.stamps, code)
     return nothing
 end

@@ -1,16 +1,17 @@
 is_parked(l) = !isempty(l.cond_wait)
 
-@testset "a wait for a lock is stopped" begin
-    guard = ReentrantLock()
-    @lock guard begin
-        @test stops(() -> lock(guard))
-        @test stops(() -> lock(identity, Base.Lockable(1, guard)))
-        @test guard.locked_by === current_task()
+RustLowering.AUTOCANCEL[] &&
+    @testset "a wait for a lock is stopped" begin
+        guard = ReentrantLock()
+        @lock guard begin
+            @test stops(() -> lock(guard))
+            @test stops(() -> lock(identity, Base.Lockable(1, guard)))
+            @test guard.locked_by === current_task()
+        end
+        @test limited(() -> @lock guard 1) == 1
+        input, output = pipe_ends()
+        @lock output @test stops(() -> println(output, "never"))
     end
-    @test limited(() -> @lock guard 1) == 1
-    input, output = pipe_ends()
-    @lock output @test stops(() -> println(output, "never"))
-end
 
 # Whether `f`, cancelled while it waits for `guard`, waits on until it gets the lock.
 function waits_on(@nospecialize(f), guard)
@@ -39,17 +40,15 @@ end
     @test waits_on(() -> @lock(condition, count[] += 1), guard)
     @test waits_on(() -> lock(() -> count[] += 1, condition), guard)
     @test count[] == 4
-    if RustLowering.AUTOCANCEL[]
-        @test waits_on(
-            () -> try
-                count[] += 1
-            finally
-                @lock guard count[] += 1
-            end,
-            guard,
-        )
-        @test count[] == 6
-    end
+    @test waits_on(
+        () -> try
+            count[] += 1
+        finally
+            @lock guard count[] += 1
+        end,
+        guard,
+    )
+    @test count[] == 6
     semaphore = Base.Semaphore(1)
     Base.acquire(semaphore)
     @test waits_on(() -> Base.release(semaphore), semaphore.cond_wait.lock)
