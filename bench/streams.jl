@@ -5,6 +5,8 @@ using FileWatching
 using RustLowering
 using Sockets
 
+RustLowering.autocancel!(true)
+
 include("../test/streams/ends.jl")
 
 const LIMIT, ROUNDS = 0.01, 100
