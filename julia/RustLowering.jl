@@ -16,6 +16,7 @@ public build_sysimage
 public enable!, disable!, status, stats, opt, verify!, LoweringError
 public statepoints, Statepoint, Relocate
 public source_handle
+public ForeignCode, abandonable, stop_if_requested, with_cancel_handler
 
 # Each part uses only those before it.
 include("library/Library.jl")
@@ -23,11 +24,12 @@ include("internals/Internals.jl")
 include("tokens/Tokens.jl")
 include("transform/Transform.jl")
 include("repairs/Repairs.jl")
+include("foreign/Foreign.jl")
 include("checks/Checks.jl")
 include("limits/Limits.jl")
 include("passes/Passes.jl")
 
-using .Library, .Tokens, .Checks, .Limits, .Passes
+using .Library, .Tokens, .Foreign, .Checks, .Limits, .Passes
 using .Passes: pipeline, Explanation, Finding, PassStats
 
 (@main)(arguments::Vector{String})::Int = Passes.rlopt_main(arguments)

@@ -33,6 +33,7 @@ include("lowered.jl")
 include("caches.jl")
 include("inference.jl")
 include("kinds.jl")
+include("libraries.jl")
 include("tools.jl")
 
 end

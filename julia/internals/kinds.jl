@@ -136,7 +136,7 @@ const ITERATING_UPDATES = Any[
 const BUFFER_TYPE = Base.GenericIOBuffer
 
 # The methods that julia/repairs diverts, as functions and the types of their arguments.
-keyword_body(f::Function, types::Tuple)::Method = only(methods(bodyfunction(which(f, types))))
+keyword_body(f::Base.Callable, types::Tuple)::Method = only(methods(bodyfunction(which(f, types))))
 
 const PRIVATE_METHODS = (
     wait_multiple = which(Base._wait_multiple, (Vector{Task}, Bool, Bool, Bool)),

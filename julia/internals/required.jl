@@ -12,6 +12,7 @@ const REQUIRED_FIELDS = (
     Timer => (:cond, :set, :handle),
     AsyncCondition => (:cond, :set, :handle),
     Process => (:exitnotify,),
+    BigInt => (:size,),
     Scope => (:values,),
     Method => (:source, :debuginfo, :generator, :purity, :nargs, :nkw, :is_for_opaque_closure),
     MethodInstance => (:def, :specTypes, :backedges, :cache),

@@ -17,10 +17,13 @@ function own_limit(source::CancellationTokenSource)::Union{Nothing, Limit{Cancel
 end
 
 # Why a request of `source` must wait, or `nothing`. `own_locks` are released by the code that asks.
-function hold(source::CancellationTokenSource, here::Situation, own_locks::Int)::Union{
-    Nothing,
-    Symbol,
-}
+# Without `walks_stack` it is quick, and misses C code that has called back.
+function hold(
+    source::CancellationTokenSource,
+    here::Situation,
+    own_locks::Int,
+    walks_stack::Bool = true,
+)::Union{Nothing, Symbol}
     # Generators, macros and the loader run here, and their callers expect no such exception.
     here.is_in_compiler && return :compiler
     # A finalizer belongs to no task, and Julia would drop it half done.
@@ -35,7 +38,8 @@ function hold(source::CancellationTokenSource, here::Situation, own_locks::Int):
     # `disable_sigint`, or one of Base's short updates.
     here.protections > start.protections && return :protected
     # C code that has called back would lose its own locks and memory.
-    is_called_by_foreign_code(limit === nothing ? typemax(UInt) : limit.frame) &&
+    walks_stack &&
+        is_called_by_foreign_code(limit === nothing ? typemax(UInt) : limit.frame) &&
         return :foreign_caller
     # A `finally` block, or a `catch` block that has this request, gets time to finish.
     (here.cleanups > start.cleanups || is_being_handled(source)) && return :cleanup

@@ -43,6 +43,8 @@ function find_role(method::Method)::Role
     origin == FROM_TOOL && return TOOL
     origin == FROM_PROGRAM && return ORDINARY
     (origin == FROM_DISTRIBUTED || method.module === Threads) && return RUNTIME
+    # Each is one foreign call, which julia/foreign stops or leaves whole.
+    method.module === Internals.MPZ && return BRIEF
     f, types = callee_and_types(method)
     origin == FROM_SPARSE && return is_short_sparse_update(method, f, types) ? WHOLE : ORDINARY
     f !== nothing &&
@@ -119,7 +121,7 @@ function is_subtype_of_any(@nospecialize(type), supertypes::Vector{Any})::Bool
     return false
 end
 
-# Whether a type of a program's is part of `type`. With `or_abstract`, whether one may be.
+# Whether a type of a program's, or a number of any length, is part of `type`. With `or_abstract`, whether one may be.
 function mentions_program(@nospecialize(type), or_abstract::Bool, depth::Int = 0)::Bool
     depth > 8 && return true
     inner(@nospecialize(part)) = mentions_program(part, or_abstract, depth + 1)
@@ -128,7 +130,7 @@ function mentions_program(@nospecialize(type), or_abstract::Bool, depth::Int = 0
     type isa Internals.TypeofVararg && return isdefined(type, :T) ? inner(type.T) : or_abstract
     type isa DataType || return false
     or_abstract && isabstracttype(type) && return true
-    origin_of(type.name.module) == FROM_PROGRAM && return true
+    (origin_of(type.name.module) == FROM_PROGRAM || type in Internals.LONG_NUMBERS) && return true
     for index in 1:length(type.parameters)
         inner(type.parameters[index]) && return true
     end

@@ -22,4 +22,6 @@ mod source;
 #[cfg(feature = "julia")]
 mod statepoints;
 #[cfg(feature = "julia")]
+mod stopping;
+#[cfg(feature = "julia")]
 mod transform;

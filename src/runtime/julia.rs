@@ -81,6 +81,11 @@ impl Task {
         field!(self, TASK_GCSTACK, *mut c_void)
     }
 
+    /// The address of its innermost exception handler.
+    pub fn handler(self) -> usize {
+        field!(self, TASK_EH, usize)
+    }
+
     /// # Safety
     /// The task is running on this thread, and `frame` heads a whole chain of its GC frames.
     pub unsafe fn set_gcstack(self, frame: *mut c_void) {

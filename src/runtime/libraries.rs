@@ -1,4 +1,4 @@
-//! Where the code is that a signal must never abandon.
+//! Where the code of each library is, and which of it a signal must never abandon.
 
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::ops::Range;
@@ -23,10 +23,40 @@ pub(super) fn runtime_code() -> Vec<Range<usize>> {
     loaded().into_iter().filter(is_runtime).flat_map(|library| library.code).collect()
 }
 
+/// julia/foreign/abandoning.jl mirrors this.
+#[repr(C)]
+pub struct Extent {
+    code: [usize; 2],
+    thread_data: ThreadData,
+}
+
+/// A library's thread-local variables: its number for `__tls_get_addr`, and their size.
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct ThreadData {
+    module: usize,
+    size: usize,
+}
+
+/// The segment of code that holds `address`. Not for the C library, which has the allocator and the
+/// locks, nor for the [`runtime_code`].
+pub fn extent(address: usize) -> Option<Extent> {
+    let allocator = libc::malloc as unsafe extern "C" fn(_) -> _ as usize;
+    let locks = libc::pthread_mutex_lock as unsafe extern "C" fn(_) -> _ as usize;
+    let holds = |library: &Library, address| library.code.iter().any(|at| at.contains(&address));
+    let library = loaded().into_iter().find(|library| holds(library, address))?;
+    let code = library.code.iter().find(|code| code.contains(&address))?;
+    let is_barred =
+        holds(&library, allocator) || holds(&library, locks) || runtime_code().contains(code);
+    (!is_barred)
+        .then_some(Extent { code: [code.start, code.end], thread_data: library.thread_data })
+}
+
 struct Library {
     path: PathBuf,
     base: usize,
     code: Vec<Range<usize>>,
+    thread_data: ThreadData,
 }
 
 fn is_julia_runtime(library: &Library) -> bool {
@@ -49,7 +79,11 @@ fn loaded() -> Vec<Library> {
             .map(|header| (base + header.p_vaddr as usize, header.p_memsz as usize))
             .map(|(start, size)| start..start + size)
             .collect();
-        list.push(Library { path: OsStr::from_bytes(name.to_bytes()).into(), base, code });
+        let segment = headers.iter().find(|header| header.p_type == libc::PT_TLS);
+        let size = segment.map_or(0, |header| header.p_memsz as usize);
+        let thread_data = ThreadData { module: info.dlpi_tls_modid, size };
+        let path = OsStr::from_bytes(name.to_bytes()).into();
+        list.push(Library { path, base, code, thread_data });
         0
     }
     let mut list = Vec::<Library>::new();

@@ -1,7 +1,9 @@
 //! The runtime side of cancellation. It knows nothing of LLVM.
 
+pub mod abandon;
 pub mod allocation;
 pub mod attend;
+pub mod cancel_handlers;
 mod collector;
 pub mod countdown;
 pub mod deadline;
@@ -10,7 +12,8 @@ mod handlers;
 pub mod interrupt;
 pub mod julia;
 pub mod layout;
-mod libraries;
+pub mod ledger;
+pub mod libraries;
 mod machine;
 pub mod region;
 pub mod signals;

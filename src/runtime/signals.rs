@@ -22,7 +22,7 @@ use super::julia::State;
 use super::machine::{self, Context};
 use super::region::{self, Published};
 use super::threads::Thread;
-use super::{handlers, libraries, watchdog};
+use super::{abandon, handlers, libraries, watchdog};
 
 type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 
@@ -195,6 +195,9 @@ unsafe extern "C" fn on_request(_: c_int, _: *mut libc::siginfo_t, context: *mut
     thread.mailbox.in_flight.store(false, SeqCst);
     // SAFETY: this handler is installed with SA_SIGINFO.
     let context = unsafe { Context::from_raw(context) };
+    if abandon::deliver(thread, context) {
+        return;
+    }
     match classify(thread, context) {
         Delivery::Drop => {}
         Delivery::Reset => context.abandon_for(region::reset_by_signal, thread.unpublish()),

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, AtomicUsize, compiler_fe
 
 use super::julia::{Key, State, Task};
 use super::signals::Mailbox;
-use super::{region, source, watchdog};
+use super::{abandon, cancel_handlers, region, source, watchdog};
 use crate::abi::{SLOT_STRIDE, Slot};
 
 /// Why a thread's attention is wanted: a bit of [`Slot::attention`].
@@ -52,6 +52,10 @@ pub(super) fn all() -> &'static [Thread] {
 pub fn notify_cancelled() {
     let affected = all().iter().filter(|thread| source::is_cancelled(thread.source()));
     request(affected, Reason::Cancel);
+    if abandon::signal_cancelled() {
+        watchdog::wake();
+    }
+    cancel_handlers::run_cancelled();
 }
 
 /// Asks a running task to give up its thread. Returns whether it was running.

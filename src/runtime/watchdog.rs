@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use super::deadline::spawn_without_signals;
-use super::threads;
+use super::{abandon, threads};
 
 const FIRST_LOOK: Duration = Duration::from_micros(100);
 const LONGEST_PAUSE: Duration = Duration::from_millis(5);
@@ -74,7 +74,8 @@ fn watch() {
         }
         std::thread::sleep(pause);
         pause = (pause + pause / 4).min(LONGEST_PAUSE);
-        if threads::all().iter().filter(|thread| thread.signal_if_wanted()).count() == 0 {
+        let wanted = threads::all().iter().filter(|thread| thread.signal_if_wanted()).count();
+        if !abandon::signal_cancelled() && wanted == 0 {
             sleep_until_news();
         }
     }

@@ -88,6 +88,12 @@ impl Context {
         self.set(REG_RIP, function as usize);
     }
 
+    /// The same, for a function that takes a backtrace. That ends before the interrupted code, which
+    /// may have no unwind information.
+    pub fn abandon_without_trace(&mut self, function: unsafe extern "C" fn() -> !) {
+        self.abandon_for(outermost, function as usize);
+    }
+
     /// Makes the thread call `function(argument)` and then go on with every register as it was.
     ///
     /// The handler writes nothing to the thread's stack, which may be full. It leaves a note in
@@ -103,6 +109,21 @@ impl Context {
         self.set(REG_RAX, parcel.as_ptr().addr());
         self.set(REG_RIP, injected as unsafe extern "C" fn() as usize);
     }
+}
+
+/// Calls a function that does not return, from a frame that has no caller.
+// SAFETY: it is entered as a function is, and aligns the stack for its call.
+#[unsafe(naked)]
+unsafe extern "C" fn outermost(function: usize) -> ! {
+    naked_asm!(
+        ".cfi_startproc",
+        ".cfi_undefined rip",
+        "xor ebp, ebp",
+        "push rbp",
+        "call rdi",
+        "ud2",
+        ".cfi_endproc",
+    )
 }
 
 /// Entered with the parcel in `rax`. The unwind information makes the interrupted instruction its

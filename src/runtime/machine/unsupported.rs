@@ -44,6 +44,10 @@ impl Context {
         match *self {}
     }
 
+    pub fn abandon_without_trace(&mut self, _: unsafe extern "C" fn() -> !) {
+        match *self {}
+    }
+
     pub fn inject_call(&mut self, _: &[AtomicUsize; 4], _: unsafe extern "C" fn(usize), _: usize) {
         match *self {}
     }

@@ -1,0 +1,22 @@
+using RustLowering, Test
+
+# The request that ends `f` under a limit, or else what `f` gives.
+function outcome(f, seconds = 0.02)
+    try
+        return with_timeout(f, seconds)
+    catch error
+        error isa CancellationRequest || rethrow()
+        return error
+    end
+end
+
+# A function that returns late has its value in the request.
+is_stopped(f, seconds = 0.02) = (found = outcome(f, seconds)) isa CancellationRequest &&
+    found.result === nothing
+
+# Runs `f` to its end under a limit.
+limited(f) = with_timeout(f, 1000)
+
+on_worker(f) = fetch(Threads.@spawn :default f())
+
+"autocancel" in ARGS && RustLowering.autocancel!(true)
