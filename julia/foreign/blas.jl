@@ -27,7 +27,8 @@ end
 function can_be_added(product::Product, C::Block)::Bool
     (; left_op, right_op, alpha, left, right) = product
     left_op in "NTC" && right_op in "NTC" && !iszero(alpha) || return false
-    return shape(left_op, left)[1] == C.rows && shape(right_op, right) == (depth(product), C.columns)
+    return shape(left_op, left)[1] == C.rows &&
+        shape(right_op, right) == (depth(product), C.columns)
 end
 
 # A library cuts the inner dimension to about this by itself, so such cuts cost nothing.
@@ -214,7 +215,16 @@ function (::SplitUpdate{routine})(
     return 0
 end
 
-function (split::SplitUpdate{routine})(pieces::Pieces, uplo, op, alpha, A, B, beta, C) where {routine}
+function (split::SplitUpdate{routine})(
+    pieces::Pieces,
+    uplo,
+    op,
+    alpha,
+    A,
+    B,
+    beta,
+    C,
+) where {routine}
     mirror = routine in (:herk!, :her2k!) ? 'C' : 'T'
     op == 'N' && return split(pieces, uplo, op, mirror, alpha, A, B, beta, C)
     is_valid = op == mirror || eltype(C) <: Real
@@ -242,16 +252,10 @@ end
 
 struct SplitTriangular{solves} end
 
-function (::SplitTriangular{solves})(
-    pieces::Pieces,
-    side,
-    uplo,
-    op,
-    diagonal,
-    alpha,
-    A,
-    B,
-)::Union{Nothing, Int} where {solves}
+function (::SplitTriangular{solves})(pieces::Pieces, side, uplo, op, diagonal, alpha, A, B)::Union{
+    Nothing,
+    Int,
+} where {solves}
     can_multiply(side, uplo, alpha, A, B) && op in "NTC" && diagonal in "NU" || return nothing
     apply!(pieces, solves, Triangle(side, uplo, op, diagonal, A), alpha, B)
     return 0

@@ -100,12 +100,13 @@ as_operand(::Type, array::AbstractArray)::Block = Block(
     stride(array, 2),
 )
 as_operand(T::Type, number::Number)::Number = convert(T, number)
+as_operand(::Type, letter::AbstractChar)::Char = Char(letter)
 as_operand(::Type, other) = other
 
 last_argument(::Int, arguments::Vararg{Any, N}) where {N} = arguments[N]
 
 const ELEMENTS = (Float64, Float32, ComplexF64, ComplexF32)
-const Argument = Union{Char, Number, Function, StridedVecOrMat}
+const Argument = Union{AbstractChar, Number, Function, StridedVecOrMat}
 
 # Diverts a method for matrices of `T`, which takes arguments of these `types`.
 function divert_to_pieces(split, method::Method, T::Type, types::Tuple, result = last_argument)

@@ -11,7 +11,9 @@ end
 @inline function (advice::FloatOperation)(original, arguments::Vararg{Any, N}) where {N}
     plain() = original(arguments...)
     max(precision(BigFloat), map(working_bits, arguments)...) >= advice.least_bits || return plain()
-    return inferencebarrier(long_operation)(advice, plain, arguments[1])::Internals.result_type(plain)
+    return inferencebarrier(long_operation)(advice, plain, arguments[1])::Internals.result_type(
+        plain,
+    )
 end
 
 function long_operation(advice::FloatOperation, plain::F, first) where {F}
@@ -48,8 +50,35 @@ const FUNCTION_BITS = 1 << 13
 const ARITHMETIC_BITS = 1 << 16
 
 let one = (BigFloat,), two = (BigFloat, BigFloat)
-    exponentials = (exp, exp2, exp10, expm1, cosh, sinh, tanh, sech, csch, coth, acosh, asinh, atanh)
-    circular = (sin, cos, tan, sec, csc, acos, asin, atan, sinpi, cospi, tanpi, Internals.sincos_fast)
+    exponentials = (
+        exp,
+        exp2,
+        exp10,
+        expm1,
+        cosh,
+        sinh,
+        tanh,
+        sech,
+        csch,
+        coth,
+        acosh,
+        asinh,
+        atanh,
+    )
+    circular = (
+        sin,
+        cos,
+        tan,
+        sec,
+        csc,
+        acos,
+        asin,
+        atan,
+        sinpi,
+        cospi,
+        tanpi,
+        Internals.sincos_fast,
+    )
     degrees = (sind, cosd, tand, asind, acosd, atand)
     for (functions, types, least_bits, lowest) in (
             ((exponentials..., circular..., degrees..., cbrt), one, FUNCTION_BITS, nothing),
@@ -64,8 +93,7 @@ let one = (BigFloat,), two = (BigFloat, BigFloat)
             ((*, /), (BigFloat, BigInt), ARITHMETIC_BITS, nothing),
             ((fma,), (BigFloat, BigFloat, BigFloat), ARITHMETIC_BITS, nothing),
             ((Internals.string_mpfr,), (BigFloat, String), ARITHMETIC_BITS, nothing),
-        ),
-        f in functions
+        ), f in functions
 
         divert(INSTEAD, FloatOperation(least_bits, lowest), which(f, types))
     end

@@ -60,8 +60,7 @@ let Word = Union{Int32, UInt32, Int64, UInt64}, two = (BigInt, BigInt)
             ((MPZ.get_str!,), 0, (Ptr{UInt8}, Word, BigInt), is_long_text),
             ((MPZ.set_str!,), 1, (Ptr{UInt8}, Word), is_long_text),
             ((MPZ.fac_ui!,), 1, (Union{Word, BigInt},), is_long_factorial),
-        ),
-        f in functions
+        ), f in functions
 
         types = Tuple{fill(BigInt, outputs)..., inputs...}
         advice = IntegerOperation{outputs, typeof(is_long)}(is_long)

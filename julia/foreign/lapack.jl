@@ -5,7 +5,15 @@ const Pivots = Block{BLAS.BlasInt}
 
 conjugate_op(::Block{T}) where {T} = T <: Complex ? 'C' : 'T'
 
-function solve!(pieces::Pieces, side::Char, uplo::Char, op::Char, diagonal::Char, A::Block, B::Block)
+function solve!(
+    pieces::Pieces,
+    side::Char,
+    uplo::Char,
+    op::Char,
+    diagonal::Char,
+    A::Block,
+    B::Block,
+)
     return apply!(pieces, true, Triangle(side, uplo, op, diagonal, A), one(eltype(B)), B)
 end
 
@@ -74,7 +82,8 @@ function split_geqrt(pieces::Pieces, A::Block, factors::Block)::Union{Nothing, I
         reflectors, factor = part(A, start:m, panel), part(factors, 1:length(panel), panel)
         stop_if_requested(pieces.source)
         LAPACK.geqrt!(reflectors, factor)
-        last(panel) < n && reflect!(pieces, reflectors, factor, part(A, start:m, (last(panel) + 1):n))
+        last(panel) < n &&
+            reflect!(pieces, reflectors, factor, part(A, start:m, (last(panel) + 1):n))
     end
     return 0
 end
@@ -84,12 +93,18 @@ function reflect!(pieces::Pieces, reflectors::Block, factor::Block, C::Block)::N
     if begins_piece(pieces, C.rows, C.columns, 4 * factor.rows) || C.columns <= 16
         LAPACK.gemqrt!('L', conjugate_op(C), reflectors, factor, C)
     else
-        foreach(span -> reflect!(pieces, reflectors, factor, columns_of(C, span)), halves(C.columns))
+        foreach(
+            span -> reflect!(pieces, reflectors, factor, columns_of(C, span)),
+            halves(C.columns),
+        )
     end
     return nothing
 end
 
-function split_getrs(pieces::Pieces, op::Char, A::Block, pivots::Pivots, B::Block)::Union{Nothing, Int}
+function split_getrs(pieces::Pieces, op::Char, A::Block, pivots::Pivots, B::Block)::Union{
+    Nothing,
+    Int,
+}
     order = B.rows
     op in "NTC" && is_square(A, order) && pivots.rows == order || return nothing
     all(row -> 1 <= pivots[row, 1] <= order, 1:order) || return nothing

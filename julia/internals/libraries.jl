@@ -27,7 +27,11 @@ const match_pattern = PCRE._exec
 const REGEX_SEARCHES = Method[
     only(methods(Base._findnext_re))
     [which(occursin, (Regex, Text)) for Text in (String, SubString{String})]
-    [which(f, (Text, Regex)) for f in (startswith, endswith) for Text in (String, SubString{String})]
+    [
+        which(f, (Text, Regex))
+        for f in (startswith, endswith)
+        for Text in (String, SubString{String})
+    ]
 ]
 
 # The start and the length of the machine code for a compiled pattern. PCRE has no call for the start,

@@ -13,7 +13,11 @@ const UNDONE = Ref(0)
 
 function count_to(last::Int, counter = Ref(0))
     undo() = (UNDONE[] += 1; counter[] = 0)
-    return abandonable(() -> @ccall(LIBRARY.count_to(counter::Ref{Int}, last::Int)::Int), CODE; undo)
+    return abandonable(
+        () -> @ccall(LIBRARY.count_to(counter::Ref{Int}, last::Int)::Int),
+        CODE;
+        undo,
+    )
 end
 
 function wait_for_flag(flag, after = identity)
@@ -61,7 +65,11 @@ end
         @test flag[] == 1
     end
     flag, source = Ref(Cint(5)), CancellationTokenSource()
-    @test Base.ScopedValues.with(() -> wait_for_flag(flag), CANCEL_TOKEN => CancellationToken(source)) == -1
+    @test Base.ScopedValues.with(
+        () -> wait_for_flag(flag),
+        CANCEL_TOKEN => CancellationToken(source),
+    ) ==
+        -1
     cancel!(source)
     @test flag[] == 5
 end
