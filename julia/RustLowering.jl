@@ -37,6 +37,7 @@ using .Passes: pipeline, Explanation, Finding, PassStats
 function __init__()::Nothing
     load_library(Internals.MISMATCH)
     LOADED[] || return nothing
+    count_collections()
     connect_slow_path()
     Transform.initialise()
     Base.get_bool_env("RUSTLOWERING_VERIFY", false) === true && verify!(true)

@@ -35,5 +35,6 @@ include("inference.jl")
 include("kinds.jl")
 include("libraries.jl")
 include("tools.jl")
+include("copies.jl")
 
 end

@@ -4,6 +4,7 @@ pub mod abandon;
 pub mod allocation;
 pub mod attend;
 pub mod cancel_handlers;
+pub mod collections;
 mod collector;
 pub mod countdown;
 pub mod deadline;
