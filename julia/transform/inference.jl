@@ -120,12 +120,13 @@ function emit(
     unguarded::Union{Nothing, IdSet{CodeInstance}},
 )
     result = Internals.emit(interpreter, call, code)
+    # Not in the closure, whose type must be known: compiling it here would need this function.
+    unguarded !== nothing && result isa CodeInstance && push!(unguarded, result)
     with_state() do
         # Callees whose source had been dropped were inferred again.
         note_inferred!(interpreter, stamp)
         unguarded === nothing && return nothing
         union!(unguarded, keys(Internals.optimised_by(interpreter)))
-        result isa CodeInstance && push!(unguarded, result)
         for other in unguarded
             terminates(other) ||
                 is_settled(other) ||

@@ -8,7 +8,7 @@ mutable struct Node
     const code::CodeInstance
     const stamp::Int
     const callers::Vector{Node}
-    # The next edge to follow, or zero when all are done.
+    # The next step, or zero when all are done. Each edge has two: `code_at` and `code_behind_constants`.
     next::Int
     is_stale::Bool
     reaches_check::Bool
@@ -43,6 +43,8 @@ function try_survey!(survey::Survey, edges::SimpleVector, is_last::Bool)::Union{
     for index in eachindex(edges)
         root = code_at(edges[index], survey.world)
         root === nothing || push!(roots, root)
+        root = code_behind_constants(edges[index], survey.world)
+        root === nothing || push!(roots, root)
     end
     foreach(root -> walk!(survey, root), roots)
     isempty(survey.unexpanded) || return nothing
@@ -64,6 +66,14 @@ function code_at(@nospecialize(edge), world::UInt)::Union{Nothing, CodeInstance}
     return edge isa MethodInstance ? Internals.cached_code(edge, world) : nothing
 end
 
+# A call with constant arguments is inferred anew, from the present source, and its edge names that
+# result. But unless the call is inlined, it goes to the cached code, which may be older.
+function code_behind_constants(@nospecialize(edge), world::UInt)::Union{Nothing, CodeInstance}
+    edge isa CodeInstance && !Internals.is_cached(edge) || return nothing
+    instance = instance_of(edge)
+    return instance.def isa Method ? Internals.cached_code(instance, world) : nothing
+end
+
 is_settled(code::CodeInstance)::Bool = Internals.is_retired(code) ||
     haskey(STATE.current, code) ||
     is_spared(code)
@@ -74,14 +84,18 @@ function walk!(survey::Survey, root::CodeInstance)::Nothing
     while !isempty(path)
         node = path[end]
         edges = edges_of(node.code)
-        if node.next > length(edges)
+        if node.next > 2 * length(edges)
             node.next = 0
             pop!(path)
             continue
         end
-        edge = edges[node.next]
+        edge = edges[cld(node.next, 2)]
+        callee = if isodd(node.next)
+            code_at(edge, survey.world)
+        elseif node.stamp > 0
+            code_behind_constants(edge, survey.world)
+        end
         node.next += 1
-        callee = code_at(edge, survey.world)
         callee === nothing && continue
         # The edge names no code, and the code that it was inferred from may have been retired.
         edge isa MethodInstance &&
