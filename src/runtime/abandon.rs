@@ -86,7 +86,7 @@ pub fn disarm(number: usize) -> bool {
 pub(super) fn signal_cancelled() -> bool {
     let calls = threads::all().iter().zip(&CALLS);
     let cancelled = calls.filter(|(_, call)| source::is_cancelled(call.source.load(SeqCst)));
-    cancelled.map(|(thread, _)| thread.mailbox.signal()).count() > 0
+    cancelled.inspect(|(thread, _)| thread.mailbox.signal()).count() > 0
 }
 
 /// For the signal handler: makes the thread throw, if its call may be abandoned where it is.
