@@ -8,6 +8,7 @@ pub mod handlers;
 pub mod loop_facts;
 pub mod origins;
 pub mod points_to;
+pub mod polynomial;
 pub mod stretches;
 pub mod summaries;
 pub mod validity;
