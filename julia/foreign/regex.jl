@@ -56,5 +56,5 @@ for (advice, f) in (match_and_keep => PCRE.exec_r_data, match_and_free => PCRE.e
 end
 
 # Base passes on a bare pointer, which a collection in the code above must not free.
-keep_alive(_, first, second, _...)::Nothing = Base.donotdelete(first, second)
+keep_alive(_, first, second, _...)::Nothing = Internals.donotdelete(first, second)
 foreach(method -> divert(AFTER, keep_alive, method), Internals.REGEX_SEARCHES)

@@ -1,6 +1,6 @@
 # Base's bindings of GMP, MPFR and PCRE, for julia/foreign.
 
-using Base: PCRE
+using Base: PCRE, donotdelete
 using Base.PCRE: PCRE_LIB
 using Base.GMP: MPZ, libgmp
 using Base.MPFR: libmpfr, sincos_fast, string_mpfr
