@@ -25,7 +25,7 @@ const REASONS = (
     old_code = "it is in a function that was running before autocancel came on",
     shield = "it is shielded, or under another token",
     foreign_call = "it is in a foreign call",
-    blocked = "it waits for a lock, a stream or its own tasks",
+    blocked = "it waits for its own tasks, or for something that no limit ends",
     no_check = "it runs code that has no checks",
 )
 
