@@ -12,6 +12,7 @@ const REQUIRED_FIELDS = (
     Timer => (:cond, :set, :handle),
     AsyncCondition => (:cond, :set, :handle),
     Process => (:exitnotify,),
+    BigInt => (:size,),
     IOBuffer => (:data, :ptr, :maxsize),
     (
         Stream => (:handle, :status, :buffer, :cond, :readerror, :sendbuf, :lock)
