@@ -9,7 +9,7 @@ module RustLowering
 export CancellationTokenSource, CancellationToken, CancellationRequest, CANCEL_TOKEN
 export cancel!, iscancelled, with_timeout, interruptible, @timed_testset
 export @cancel_check, @cancellable, @reset_safe, preempt!
-public autocancel!, explain, obstacle_here, waiting_requests, WaitingRequest
+public autocancel!, explain, obstacle_here, waiting_requests, WaitingRequest, AbandonedWork
 export @pass_diff, @pass_profile, @pass_remarks
 public register_pass, unregister_pass, load_passes, pipeline, pass_diff, pass_profile, pass_remarks
 public build_sysimage

@@ -52,9 +52,16 @@ let Source = CancellationTokenSource, Token = CancellationToken, OwnLimit = Limi
             Limits.is_passed_on => (Any, Source),
             Limits.take_interrupts => (UInt64,),
             Limits.report_waiting => (),
+            Limits.thread_for_work => (),
+            Limits.start_work => (Any, OwnLimit, Int),
+            Limits.start_work => (Any, OwnLimit, Nothing),
+            Limits.await_work => (Task, OwnLimit, Float64),
+            Limits.note_thread_state => (),
+            Limits.scout => (Ptr{Cvoid},),
         )
         precompile(f, types)
     end
     precompile(Tuple{Tokens.LateWake})
+    precompile(Tuple{Limits.Work})
     precompile(Tuple{Limits.InterruptibleInput, Any})
 end

@@ -29,6 +29,7 @@ using Core: apply_type, kwcall, svec
 
 include("required.jl")
 include("tasks.jl")
+include("threads.jl")
 include("lowered.jl")
 include("caches.jl")
 include("inference.jl")

@@ -2,8 +2,9 @@
 # names are checked when Internals is compiled, which is for this very build of Julia.
 
 const REQUIRED_FIELDS = (
-    Task => (:queue, :scope, :sticky, :result, :donenotify, :storage),
+    Task => (:next, :queue, :scope, :sticky, :result, :donenotify, :storage),
     GenericCondition => (:waitq, :lock),
+    Base.IntrusiveLinkedList => (:tail,),
     AlwaysLockedST => (:ownertid,),
     Channel => (:cond_take, :cond_wait, :cond_put, :data, :sz_max),
     ReentrantLock => (:havelock, :cond_wait),
@@ -11,6 +12,7 @@ const REQUIRED_FIELDS = (
     Base.Event => (:notify,),
     Timer => (:cond, :set, :handle),
     AsyncCondition => (:cond, :set, :handle),
+    IOStream => (:lock,),
     Process => (:exitnotify,),
     Scope => (:values,),
     Method => (:source, :debuginfo, :generator, :purity, :nargs, :nkw, :is_for_opaque_closure),

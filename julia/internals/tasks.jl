@@ -16,12 +16,18 @@ macro in_scope(scope, body)
     return Expr(:tryfinally, esc(body), nothing, esc(scope))
 end
 
-# A task that is under no token, and may run on any thread of `pool`.
-function helper_task(@nospecialize(work), pool::Symbol = :interactive)::Task
+# A task that may run on any thread of `pool`.
+function pool_task(@nospecialize(work), pool::Symbol)::Task
     task = Task(work)
     setfield!(task, :sticky, false)
-    setfield!(task, :scope, nothing)
     Threads._spawn_set_thrpool(task, pool)
+    return task
+end
+
+# One that is under no token.
+function helper_task(@nospecialize(work), pool::Symbol = :interactive)::Task
+    task = pool_task(work, pool)
+    setfield!(task, :scope, nothing)
     return task
 end
 

@@ -2,6 +2,16 @@
 
 # Writes at once, without the event loop.
 const RAW_STDERR = Core.stderr
+const RAW_STDOUT = Core.stdout
+
+# Returns the old one.
+replace_stdout!(io::IO)::IO = swapglobal!(Base, :stdout, io)
+
+# Test's sets that `task` is in, outermost first.
+function open_test_sets(task::Task)::Vector{Any}
+    storage = task.storage
+    return storage === nothing ? [] : collect(Any, get(storage, :__BASETESTNEXT__, ()))
+end
 
 repl_backend() = Base.active_repl_backend
 

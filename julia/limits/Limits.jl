@@ -12,6 +12,8 @@ export with_timeout, interruptible, @timed_testset, autocancel!, waiting_request
 include("running.jl")
 include("timeout.jl")
 include("waiting.jl")
+include("collections.jl")
+include("grace.jl")
 include("interrupt.jl")
 include("repl.jl")
 include("autocancel.jl")

@@ -26,7 +26,7 @@ Transform.has_open_limit()::Bool = @lock OPEN_LIMITS_LOCK !isempty(OPEN_LIMITS)
 end
 
 @noinline function start_clock!(limit::OwnLimit)::Nothing
-    limit.deadline = arm_deadline(source_of(limit))
+    limit.deadline === nothing && (limit.deadline = arm_deadline(source_of(limit)))
     return nothing
 end
 
@@ -63,6 +63,7 @@ end
 # The time that it takes to compile this, with all that `f` calls directly, is not the limit's.
 function start(f::F, limit::OwnLimit) where {F}
     start_clock!(limit)
+    limit.has_begun = true
     throw_if_cancelled(source_of(limit))
     return f()
 end

@@ -29,6 +29,15 @@ mutable struct LimitedTestSet <: Test.AbstractTestSet
     failed::Bool
 end
 
+include("stuck_sets.jl")
+
+function seconds_in(setting::String, default::Float64)::Float64
+    text = strip(get(ENV, setting, ""))
+    seconds = isempty(text) ? default : tryparse(Float64, text)
+    seconds !== nothing && seconds > 0 && return seconds
+    return throw(ArgumentError("$setting must be a positive number of seconds, not $(repr(text))"))
+end
+
 is_root(set::Test.AbstractTestSet)::Bool = set isa LimitedTestSet && set.results === nothing
 
 function LimitedTestSet(
@@ -44,7 +53,10 @@ function LimitedTestSet(
     outer_scope = Internals.current_scope()
     seconds == Inf && return LimitedTestSet(results, Inf, nothing, outer_scope, outer_scope, false)
     limit = Limits.timed_limit(seconds)
-    scope = Tokens.scope_under(CancellationToken(Limits.source_of(limit)))
+    source = Limits.source_of(limit)
+    scope = Tokens.scope_under(CancellationToken(source))
+    scope = Internals.Scope(scope, ENCLOSING_SETS, (ENCLOSING_SETS[]..., source))
+    guard_set(results.description, source, seconds_in(GRACE_SETTING, DEFAULT_GRACE))
     Limits.open!(limit, typemax(UInt))
     Limits.start_clock!(limit)
     Internals.set_scope!(scope)
@@ -82,6 +94,7 @@ function Test.finish(set::LimitedTestSet)::DefaultTestSet
         Internals.set_scope!(set.outer_scope)
         Limits.close!(limit)
         source = Limits.source_of(limit)
+        unguard_set(source)
         iscancelled(source) && !was_stopped(results) && record_overrun(results, source)
     end
     return Test.finish(results)
@@ -96,15 +109,18 @@ function record_overrun(
     results::DefaultTestSet,
     source::RustLowering.CancellationTokenSource,
 )::Nothing
-    request = RustLowering.cancellation_request(source)
-    stack = Internals.ExceptionStack([(exception = request, backtrace = Any[])])
-    error = Test.Error(:nontest_error, Expr(:tuple), request, stack, LineNumberNode(0, :none))
     try
-        Test.record(results, error)
+        Test.record(results, overrun_error(source))
     catch failfast
         failfast isa Test.FailFastError || rethrow() # The set is over anyway.
     end
     return nothing
+end
+
+function overrun_error(source::RustLowering.CancellationTokenSource)::Test.Error
+    request = RustLowering.cancellation_request(source)
+    stack = Internals.ExceptionStack([(exception = request, backtrace = Any[])])
+    return Test.Error(:nontest_error, Expr(:tuple), request, stack, LineNumberNode(0, :none))
 end
 
 # A set puts its own task under a limit in the middle of a function, which has to be compiled with
@@ -140,14 +156,13 @@ for f in (Test.do_test, Test.do_broken_test, Test.do_test_throws, Test.Error), m
     Repairs.divert!(DIVERTS, Transform.INSTEAD, recording, method; home = @__MODULE__)
 end
 
+precompile(run_guard, (Ptr{Cvoid},))
+precompile(attend_to, (GuardedSet,))
+
 function __init__()::Nothing
     Transform.add_diverts(DIVERTS)
-    setting = strip(get(ENV, SETTING, ""))
-    (isempty(setting) || Base.generating_output()) && return nothing
-    seconds = tryparse(Float64, setting)
-    if seconds === nothing || !(seconds > 0)
-        throw(ArgumentError("$SETTING must be a positive number of seconds, not $(repr(setting))"))
-    end
+    (all(isspace, get(ENV, SETTING, "")) || Base.generating_output()) && return nothing
+    seconds = seconds_in(SETTING, Inf)
     if Test.get_testset_depth() > 0
         @warn "$SETTING is ignored, because RustLowering was loaded inside a test set"
         return nothing

@@ -1,7 +1,7 @@
 # Time limits.
 
 """
-    with_timeout(f, seconds)
+    with_timeout(f, seconds; grace = nothing)
 
 Return `f()`, or throw a [`CancellationRequest`](@ref) with the reason `:timeout` if it takes longer
 than `seconds`. `f` and the tasks that it spawns run under a child of the current token, so limits
@@ -12,13 +12,19 @@ If `f` cannot be stopped and returns late, the request is thrown then, with the 
 field. But if `f` has just passed an item through a channel, or returns holding a lock or a permit,
 that cannot be undone, and its value is returned.
 
+With `grace`, `f` runs in a task of its own in the default pool, and its compilation counts towards
+`seconds`. If it has not ended `grace` seconds after it was cancelled, the request is thrown anyway, with
+the [`AbandonedWork`](@ref) in its `abandoned` field. This needs an interactive thread, as `julia` has
+unless it is started with `--threads=1` or `--threads=N,0`.
+
 ```julia
 with_timeout(0.2) do
     solve(problem)
 end
 ```
 """
-function with_timeout(f::F, seconds::Real) where {F}
+function with_timeout(f::F, seconds::Real; grace::Union{Nothing, Real} = nothing) where {F}
+    grace === nothing || return run_with_grace(f, seconds, grace)
     return run_under(f, timed_limit(seconds))
 end
 

@@ -26,6 +26,7 @@ const REASONS = (
     foreign_call = "it is in a foreign call",
     blocked = "it waits for a lock, a stream or its own tasks",
     no_check = "it runs code that has no checks",
+    no_thread = "no thread has been free to start it",
 )
 
 """
@@ -35,23 +36,27 @@ Why and where each request waits that was made at least `seconds` ago, for [`wit
 [`interruptible`](@ref) or a test set. Call it from another task.
 """
 function waiting_requests(seconds::Real = 1.0)::Vector{WaitingRequest}
-    found = WaitingRequest[]
+    found, tasks = WaitingRequest[], IdSet{Task}()
     for limit in @lock(OPEN_LIMITS_LOCK, copy(OPEN_LIMITS))
         task, source = (@atomic limit.task), source_of(limit)
         task !== nothing && iscancelled(source) && seconds_since_request(source) >= seconds ||
             continue
         # A limit inside another tells the same, and more exactly.
-        inner = findfirst(request -> request.task === task, found)
-        inner === nothing || continue
+        task in tasks && continue
+        push!(tasks, task)
         addresses = Internals.addresses_of(task)
-        stack = StackTraces.StackFrame[]
-        foreach(address -> append!(stack, StackTraces.lookup(address)), addresses)
         reason = reason_for(task, addresses)
-        keeps_c = reason in (:foreign_call, :foreign_caller)
-        filter!(frame -> (keeps_c || !frame.from_c) && frame !== StackTraces.UNKNOWN, stack)
+        stack = frames_at(addresses, reason)
         push!(found, WaitingRequest(cancellation_request(source), task, reason, stack))
     end
     return found
+end
+
+function frames_at(addresses::Vector{Ptr{Cvoid}}, reason::Symbol)::Vector{StackTraces.StackFrame}
+    stack = StackTraces.StackFrame[]
+    foreach(address -> append!(stack, StackTraces.lookup(address)), addresses)
+    keeps_c = reason in (:foreign_call, :foreign_caller)
+    return filter!(frame -> (keeps_c || !frame.from_c) && frame !== StackTraces.UNKNOWN, stack)
 end
 
 function seconds_since_request(source::CancellationTokenSource)::Float64
@@ -74,8 +79,21 @@ function reason_for(task::Task, addresses::Vector{Ptr{Cvoid}})::Symbol
 end
 
 function Base.show(io::IO, ::MIME"text/plain", waiting::WaitingRequest)::Nothing
-    print(io, waiting.task, " has not stopped, because ", REASONS[waiting.reason], ":")
-    for frame in Iterators.take(waiting.stack, 12)
+    return show_obstacle(io, waiting.task, waiting.reason, waiting.stack)
+end
+
+function show_obstacle(
+    io::IO,
+    task::Task,
+    reason::Symbol,
+    stack::Vector{StackTraces.StackFrame},
+)::Nothing
+    print(io, task, " has not stopped, because ", REASONS[reason], isempty(stack) ? "." : ":")
+    return show_frames(io, Iterators.take(stack, 12))
+end
+
+function show_frames(io::IO, frames)::Nothing
+    for frame in frames
         print(io, "\n  ", frame.func, " at ", frame.file, ":", frame.line)
     end
     return nothing

@@ -13,6 +13,8 @@ mutable struct Limit{Source}
     # that call returned.
     partner::Any
     item::Any
+    # Whether its function has been compiled and called.
+    has_begun::Bool
     has_thrown::Bool
     # Why the last check let the task go on.
     hold::Union{Nothing, Symbol}
@@ -27,6 +29,7 @@ mutable struct Limit{Source}
         nothing,
         nothing,
         nothing,
+        false,
         false,
         nothing,
         0,

@@ -53,6 +53,23 @@ shields: cleanup that must finish runs in `with(CANCEL_TOKEN => nothing) do ... 
 const CANCEL_TOKEN = Base.ScopedValues.ScopedValue{Union{Nothing, CancellationToken}}(nothing)
 
 """
+    AbandonedWork
+
+The work that [`with_timeout`](@ref) has left behind after its `grace`. It stays cancelled.
+
+- `task`: ends when the work does. `wait(work.task; throw = false)` waits for that.
+- `reason`: why it had not stopped, as in a [`WaitingRequest`](@ref), or `:no_thread`.
+
+`stacktrace(work)` tells where it was.
+"""
+struct AbandonedWork
+    task::Task
+    reason::Symbol
+    # Looking these up can take a second, which a deadline does not have.
+    addresses::Vector{Ptr{Cvoid}}
+end
+
+"""
     CancellationRequest
 
 The exception that cancelled code throws.
@@ -61,6 +78,7 @@ The exception that cancelled code throws.
 - `seconds`: the time limit that ran out, or `Inf` for the other reasons.
 - `result`: `Some(value)` if the function under [`with_timeout`](@ref) returned `value` too late,
   and otherwise `nothing`.
+- `abandoned`: the [`AbandonedWork`](@ref) if that function is still running, and otherwise `nothing`.
 """
 struct CancellationRequest <: Exception
     reason::Symbol
@@ -68,7 +86,27 @@ struct CancellationRequest <: Exception
     result::Union{Nothing, Some{Any}}
     # The source where the request began.
     origin::Union{Nothing, CancellationTokenSource}
+    abandoned::Union{Nothing, AbandonedWork}
 end
+
+CancellationRequest(
+    reason::Symbol,
+    seconds::Real,
+    result::Union{Nothing, Some},
+    origin::Union{Nothing, CancellationTokenSource},
+)::CancellationRequest = CancellationRequest(reason, seconds, result, origin, nothing)
+
+# A copy of `request` with more to tell.
+CancellationRequest(
+    request::CancellationRequest;
+    abandoned::Union{Nothing, AbandonedWork} = request.abandoned,
+)::CancellationRequest = CancellationRequest(
+    request.reason,
+    request.seconds,
+    request.result,
+    request.origin,
+    abandoned,
+)
 
 CancellationRequest(
     reason::Symbol = :cancelled,
@@ -77,8 +115,16 @@ CancellationRequest(
 
 function Base.showerror(io::IO, request::CancellationRequest)::Nothing
     print(io, "CancellationRequest: ")
-    request.reason === :timeout && return print(io, "timeout after ", request.seconds, " s")
-    return print(io, request.reason === :interrupt ? "interrupted by Ctrl-C" : "cancelled")
+    if request.reason === :timeout
+        print(io, "timeout after ", request.seconds, " s")
+    else
+        print(io, request.reason === :interrupt ? "interrupted by Ctrl-C" : "cancelled")
+    end
+    if request.abandoned !== nothing
+        print(io, "\nThe work was abandoned. ")
+        show(io, MIME("text/plain"), request.abandoned)
+    end
+    return nothing
 end
 
 const Cancellable = Union{CancellationTokenSource, CancellationToken}

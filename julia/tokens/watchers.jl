@@ -19,16 +19,20 @@ mutable struct Watcher
     arrival::Int
     # Its index among its source's watchers, or zero if it is not listed.
     position::Int
+    # The task ahead of it in the condition's queue, as far as is known. Under the condition's lock.
+    before::Union{Nothing, Task}
 end
 
 mutable struct WatchList
     const lock::Threads.SpinLock
     const by_handle::Dict{UInt64, Vector{Watcher}}
+    # Each task's watcher, until its wait ends.
+    const by_task::IdDict{Task, Watcher}
     @atomic arrivals::Int
     @atomic signal::Union{Nothing, AsyncCondition}
 end
 
-const WATCHERS = WatchList(Threads.SpinLock(), Dict(), 0, nothing)
+const WATCHERS = WatchList(Threads.SpinLock(), Dict(), IdDict(), 0, nothing)
 
 # A source that is cancelled already may never fire: the caller has to check it afterwards.
 function watch(
@@ -37,8 +41,10 @@ function watch(
     delay::Float64,
 )::Watcher
     handle = source_handle(source)
-    watcher = Watcher(source, current_task(), condition, delay, true, 0, 0)
+    before = Internals.last_in_queue(condition)
+    watcher = Watcher(source, current_task(), condition, delay, true, 0, 0, before)
     @lock WATCHERS.lock begin
+        WATCHERS.by_task[watcher.task] = watcher
         watcher.arrival = @atomic WATCHERS.arrivals += 1
         watchers = get!(Vector{Watcher}, WATCHERS.by_handle, handle)
         push!(watchers, watcher)
@@ -50,7 +56,10 @@ end
 
 function end_watch(watcher::Watcher)::Nothing
     @atomic watcher.active = false
-    @lock WATCHERS.lock unlist!(watcher)
+    @lock WATCHERS.lock begin
+        delete!(WATCHERS.by_task, watcher.task)
+        unlist!(watcher)
+    end
     return nothing
 end
 
@@ -76,7 +85,7 @@ end
 function wake_watchers()::Nothing
     (@atomic WATCHERS.arrivals) == 0 && return nothing
     fired = @lock WATCHERS.lock take_fired!()
-    # Removing a task from Base's queues takes constant time only at the front.
+    # In the order of their queues, in which each is then at the front.
     protected(() -> foreach(wake, sort!(fired; by = watcher -> watcher.arrival, alg = MergeSort)))
     return nothing
 end
@@ -125,12 +134,24 @@ function wake_and_unlock(watcher::Watcher)::Nothing
     condition = watcher.condition
     try
         if (@atomic watcher.active) && watcher.task.queue === condition.waitq
+            leave_queue!(watcher)
             schedule(watcher.task, cancellation_request(watcher.source); error = true)
         end
     finally
         unlock(condition.lock)
     end
     return nothing
+end
+
+# Base's queues are linked one way, so it would search for the task past all that wait ahead of it.
+function leave_queue!(watcher::Watcher)::Nothing
+    task, before = watcher.task, watcher.before
+    before === nothing && return nothing
+    if task.next !== nothing
+        behind = @lock WATCHERS.lock get(WATCHERS.by_task, task.next, nothing)
+        behind === nothing || (behind.before = before)
+    end
+    return Internals.leave_queue!(watcher.condition, task, before)
 end
 
 const DISPATCHER_LOCK = ReentrantLock()

@@ -1,0 +1,64 @@
+# Threads, their safepoints, and who runs on them.
+
+# Runs `entry`, a `@cfunction` of one pointer, on a new thread that is in no pool.
+function start_thread(entry::Ptr{Cvoid})::Nothing
+    # The new thread waits for any collection, so this one must not hold that up.
+    status = @ccall gc_safe = true uv_thread_create(
+        Ref(UInt(0))::Ref{UInt},
+        entry::Ptr{Cvoid},
+        C_NULL::Ptr{Cvoid},
+    )::Cint
+    return Base.uv_error("starting a thread", status)
+end
+
+# Blocks the thread, and lets collections go on meanwhile.
+sleep_thread(microseconds::Int)::Nothing = (
+    @ccall gc_safe = true usleep(microseconds::Cuint)::Cint;
+    nothing
+)
+
+thread_state()::Ptr{Cvoid} = Core.getptls()
+
+# Of `gc_state` in `jl_tls_states_t`.
+const GC_STATE_OFFSET = 25
+
+# Whether a collection would have to wait for the thread that has `state`.
+needs_safepoint(state::Ptr{Cvoid})::Bool = 0 ==
+    unsafe_load(Ptr{Int8}(state + GC_STATE_OFFSET), :acquire)
+
+# Has a thread wait at its next safepoint until `release_thread`. This sends no signal to foreign code.
+function hold_thread(thread::Int)::Nothing
+    @ccall jl_safepoint_suspend_thread((thread - 1)::Cint, 0::Cint)::Cint
+    return nothing
+end
+
+function release_thread(thread::Int)::Nothing
+    @ccall jl_safepoint_resume_thread((thread - 1)::Cint)::Cint
+    return nothing
+end
+
+function resident_bytes()::Int
+    bytes = Ref(Csize_t(0))
+    @ccall uv_resident_set_memory(bytes::Ref{Csize_t})::Cint
+    return bytes[] % Int
+end
+
+# Every task that has started and has not ended.
+live_tasks()::Vector{Task} = Task[
+    task for task in (@ccall jl_live_tasks()::Vector{Any}) if !istaskdone(task::Task)
+]
+
+is_in_threaded_region()::Bool = @ccall(jl_in_threaded_region()::Cint) != 0
+
+# Takes `task` out of a condition's queue in constant time, if `before` is just ahead of it there.
+# Base would search from the front. The caller holds the condition's lock.
+function leave_queue!(condition::GenericCondition, task::Task, before::Task)::Nothing
+    queue = condition.waitq
+    before.queue === queue && before.next === task || return nothing
+    before.next = task.next
+    queue.tail === task && (queue.tail = before)
+    task.next = task.queue = nothing
+    return nothing
+end
+
+last_in_queue(condition::GenericCondition)::Union{Nothing, Task} = condition.waitq.tail

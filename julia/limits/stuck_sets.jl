@@ -1,0 +1,198 @@
+# Test sets that do not stop. Loaded with test_sets.jl.
+#
+# A set's body runs in the task of the whole suite, so it cannot be abandoned as `grace` abandons work.
+# The *guard*, a thread of its own, reports a set that is overdue, and frees it or ends the process. It
+# needs neither a pool's thread nor the event loop. Should a collection or the compiler hold up the
+# guard too, the kernel's timers end the process.
+
+const GRACE_SETTING = "RUSTLOWERING_TEST_GRACE"
+const DEFAULT_GRACE = 30.0
+# How long the guard may take to notice a set, and to report it.
+const SECONDS_TO_NOTICE = 10.0
+const SECONDS_TO_REPORT = 300.0
+
+mutable struct GuardedSet
+    const description::String
+    const task::Task
+    const source::RustLowering.CancellationTokenSource
+    const grace::Float64
+    # By `clock`.
+    due::Float64
+    const timers::Vector{Ptr{Cvoid}}
+end
+
+const GUARDED = GuardedSet[]
+const GUARDED_LOCK = Threads.SpinLock()
+const GUARD_STARTED = Threads.Atomic{Bool}(false)
+
+clock()::Float64 = time_ns() / 1.0e9
+
+const SIGKILL, SIGTERM = Cint(9), Cint(15)
+
+# A timer of the kernel's that sends `signal` to this process.
+function new_timer(signal::Cint)::Ptr{Cvoid}
+    # A `struct sigevent`. `SIGEV_SIGNAL` is zero, and `CLOCK_MONOTONIC` is one.
+    event, timer = zeros(Cint, 16), Ref(C_NULL)
+    event[3] = signal
+    status = @ccall timer_create(1::Cint, event::Ptr{Cint}, timer::Ref{Ptr{Cvoid}})::Cint
+    systemerror("making a timer for a test set", status != 0)
+    return timer[]
+end
+
+# At SIGTERM Julia prints where its threads are, and then may hang on its way out.
+function make_due!(set::GuardedSet, seconds::Float64, margin::Float64 = SECONDS_TO_NOTICE)::Nothing
+    set.due = clock() + seconds
+    for (index, timer) in enumerate(set.timers)
+        whole = ceil(Clong, seconds + margin + (index - 1) * SECONDS_TO_NOTICE)
+        setting = Ref{NTuple{4, Clong}}((0, 0, whole, 0))
+        @ccall timer_settime(timer::Ptr{Cvoid}, 0::Cint, setting::Ptr{Cvoid}, C_NULL::Ptr{Cvoid})::Cint
+    end
+    return nothing
+end
+
+# Allocates only while collections are off, since one would wait for a thread that is stuck.
+function run_guard(::Ptr{Cvoid})::Nothing
+    GC.enable_finalizers(false)
+    while true
+        Internals.sleep_thread(100_000)
+        set = @lock GUARDED_LOCK overdue_set()
+        set === nothing && continue
+        GC.enable(false)
+        try
+            Internals.@in_scope Tokens.scope_under(nothing) invokelatest(attend_to, set)
+        catch error
+            write(Internals.RAW_STDERR, "RustLowering cannot report a test set: $(typeof(error))\n")
+            end_process()
+        end
+        GC.enable(true)
+    end
+end
+
+# The innermost. The sets around it wait for it.
+function overdue_set()::Union{Nothing, GuardedSet}
+    index = findlast(set -> set.due <= clock(), GUARDED)
+    index === nothing && return nothing
+    for set in GUARDED
+        make_due!(set, max(set.due - clock(), 0.0), SECONDS_TO_REPORT)
+    end
+    return GUARDED[index]
+end
+
+is_guarded(set::GuardedSet)::Bool = @lock GUARDED_LOCK any(other -> other === set, GUARDED)
+
+function attend_to(set::GuardedSet)::Nothing
+    tasks = Internals.live_tasks()
+    write(Internals.RAW_STDERR, sprint(show_stuck, set, tasks))
+    is_freed = stop_waiting_for_tasks(set, tasks)
+    # It may have ended meanwhile. The signal that takes a backtrace also ends some system calls.
+    is_freed || Internals.sleep_thread(1_000_000)
+    if !(is_freed || isinteractive()) && is_guarded(set)
+        write(Internals.RAW_STDERR, "\nThe run cannot go on. These are the results so far.\n")
+        write(Internals.RAW_STDOUT, summary_so_far(set))
+        end_process()
+    end
+    write(Internals.RAW_STDERR, "\nThe run goes on.\n")
+    @lock GUARDED_LOCK for other in GUARDED
+        rest = is_freed || !isinteractive() ? other.grace : Tokens.LONGEST_LIMIT
+        make_due!(other, max(other.due - clock(), rest))
+    end
+    return nothing
+end
+
+# `exit` would run hooks and finalizers, which may wait for what is stuck.
+end_process()::Nothing = @ccall _exit(1::Cint)::Cvoid
+
+function show_stuck(io::IO, set::GuardedSet, tasks::Vector{Task})::Nothing
+    addresses = Internals.addresses_of(set.task)
+    reason = Limits.reason_for(set.task, addresses)
+    print(io, "\nThe test set ", repr(set.description), " has not stopped ", set.grace)
+    print(io, " s after its limit of ", set.source.seconds, " s, because ", Limits.REASONS[reason], ":")
+    Limits.show_frames(io, Limits.frames_at(addresses, reason))
+    places = Dict{Vector{Ptr{Cvoid}}, Vector{Task}}()
+    for task in tasks
+        (task === set.task || Threads.threadpool(task) === :foreign) && continue
+        push!(get!(Vector{Task}, places, Internals.addresses_of(task)), task)
+    end
+    for (place, alike) in places
+        print(io, "\n\n", alike[1], length(alike) > 1 ? " and $(length(alike) - 1) more:" : ":")
+        Limits.show_frames(io, Limits.frames_at(place, :blocked))
+    end
+    return println(io)
+end
+
+# Throws the request in a set that waits for a task of its own, as at the end of `@sync`, where any code
+# must expect an exception. That is safe if the tasks that are left behind are all blocked, and so hold
+# no thread. `@threads` would not clean up after it.
+function stop_waiting_for_tasks(set::GuardedSet, tasks::Vector{Task})::Bool
+    Internals.is_in_threaded_region() && return false
+    for task in tasks
+        is_under(task, set) && task.queue === nothing && return false
+    end
+    for task in tasks
+        is_under(task, set) || continue
+        done = task.donenotify::Internals.ThreadSynchronizer
+        @lock done if set.task.queue === done.waitq
+            schedule(set.task, RustLowering.cancellation_request(set.source); error = true)
+            return true
+        end
+    end
+    return false
+end
+
+# Shielded tasks too.
+function is_under(task::Task, set::GuardedSet)::Bool
+    scope = Internals.scope_of(task)
+    return scope !== nothing && set.source in get(scope.values, ENCLOSING_SETS, ())
+end
+
+# The sources of the sets with a limit that the running code is in.
+const ENCLOSING_SETS = Base.ScopedValues.ScopedValue{Tuple}(())
+
+# The table that Test would print if every open set ended now.
+function summary_so_far(stuck::GuardedSet)::String
+    sets = DefaultTestSet[]
+    for set in Internals.open_test_sets(stuck.task)
+        results = set isa LimitedTestSet ? set.results : set
+        results isa DefaultTestSet && push!(sets, results)
+    end
+    isempty(sets) && return ""
+    push!(sets[end].results, overrun_error(stuck.source))
+    for index in eachindex(sets)
+        sets[index].time_end = time()
+        index > 1 && push!(sets[index - 1].results, sets[index])
+    end
+    # Test prints only to `stdout`, which may need the event loop.
+    text, stream = IOBuffer(), Internals.replace_stdout!(devnull)
+    stream isa IOStream && trylock(stream.lock) && flush(stream)
+    Internals.replace_stdout!(text)
+    Test.print_test_results(sets[1])
+    return String(take!(text))
+end
+
+function guard_set(
+    description::String,
+    source::RustLowering.CancellationTokenSource,
+    grace::Float64,
+)::Nothing
+    source.seconds + grace < Tokens.LONGEST_LIMIT && !Base.generating_output() || return nothing
+    timers = isinteractive() ? Ptr{Cvoid}[] : [new_timer(SIGTERM), new_timer(SIGKILL)]
+    set = GuardedSet(description, current_task(), source, grace, Inf, timers)
+    Threads.atomic_xchg!(GUARD_STARTED, true) ||
+        Internals.start_thread(@cfunction(run_guard, Cvoid, (Ptr{Cvoid},)))
+    @lock GUARDED_LOCK begin
+        push!(GUARDED, set)
+        make_due!(set, source.seconds + grace)
+    end
+    return nothing
+end
+
+function unguard_set(source::RustLowering.CancellationTokenSource)::Nothing
+    @lock GUARDED_LOCK begin
+        index = findlast(set -> set.source === source, GUARDED)
+        index === nothing && return nothing
+        for timer in popat!(GUARDED, index).timers
+            @ccall timer_delete(timer::Ptr{Cvoid})::Cint
+        end
+    end
+    return nothing
+end
