@@ -27,9 +27,9 @@ needs_safepoint(state::Ptr{Cvoid})::Bool = 0 ==
     unsafe_load(Ptr{Int8}(state + GC_STATE_OFFSET), :acquire)
 
 # Has a thread wait at its next safepoint until `release_thread`. This sends no signal to foreign code.
-function hold_thread(thread::Int)::Nothing
-    @ccall jl_safepoint_suspend_thread((thread - 1)::Cint, 0::Cint)::Cint
-    return nothing
+# Returns how many hold it now.
+function hold_thread(thread::Int)::Int
+    return @ccall jl_safepoint_suspend_thread((thread - 1)::Cint, 0::Cint)::Cint
 end
 
 function release_thread(thread::Int)::Nothing
@@ -45,7 +45,9 @@ end
 
 # Every task that has started and has not ended.
 live_tasks()::Vector{Task} = Task[
-    task for task in (@ccall jl_live_tasks()::Vector{Any}) if !istaskdone(task::Task)
+    task
+    for task in (@ccall jl_live_tasks()::Vector{Any})
+    if !istaskdone(task::Task)
 ]
 
 is_in_threaded_region()::Bool = @ccall(jl_in_threaded_region()::Cint) != 0

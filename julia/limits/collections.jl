@@ -28,9 +28,10 @@ mutable struct Scout
     # When the first of the stragglers was found.
     resident_bytes::Int
     free_bytes::Int
+    @atomic is_exiting::Bool
 end
 
-const SCOUT = Scout(0, C_NULL, Ptr{Cvoid}[], Bool[], false, 0, 0)
+const SCOUT = Scout(0, C_NULL, Ptr{Cvoid}[], Bool[], false, 0, 0, false)
 const SCOUT_LOCK = ReentrantLock()
 
 default_threads()::UnitRange{Int} = Threads.threadpoolsize(:interactive) .+
@@ -51,9 +52,13 @@ function look_for_stragglers()::Nothing
     growth = (@atomic SCOUT.has_stragglers) ? Internals.resident_bytes() - SCOUT.resident_bytes : 0
     growth > SHARE_OF_FREE_MEMORY * SCOUT.free_bytes && GC.enable(true)
     for (thread, state) in enumerate(SCOUT.states)
-        is_candidate = SCOUT.asked[thread] || growth < GROWTH_FOR_NEW_STRAGGLERS
+        was_straggler = SCOUT.asked[thread]
+        is_candidate = was_straggler || growth < GROWTH_FOR_NEW_STRAGGLERS
         SCOUT.asked[thread] = is_candidate && state != C_NULL && Internals.needs_safepoint(state)
-        SCOUT.asked[thread] && Internals.hold_thread(thread)
+        SCOUT.asked[thread] &&
+            Internals.hold_thread(thread) > 1 &&
+            was_straggler &&
+            let_exit(thread)
     end
     started = time_ns()
     while release_answered()
@@ -61,12 +66,21 @@ function look_for_stragglers()::Nothing
         microseconds > SCOUT_PERIOD_MICROSECONDS && break
         microseconds > STRAGGLER_MICROSECONDS && note_straggler()
         # A thread that answers waits for the scout, and most answer at once.
-        microseconds > 30 && Internals.sleep_thread(microseconds > STRAGGLER_MICROSECONDS ? 500 : 50)
+        microseconds > 30 &&
+            Internals.sleep_thread(microseconds > STRAGGLER_MICROSECONDS ? 500 : 50)
     end
     for (thread, is_asked) in enumerate(SCOUT.asked)
         is_asked && (note_straggler(); Internals.release_thread(thread))
     end
     return nothing
+end
+
+# The last thing that an exiting Julia does is to hold each thread, and it would wait for this one.
+function let_exit(thread::Int)::Nothing
+    (@atomic SCOUT.is_exiting) || return nothing
+    SCOUT.states[thread], SCOUT.asked[thread] = C_NULL, false
+    Internals.release_thread(thread)
+    return Internals.release_thread(thread)
 end
 
 # Returns whether any thread has yet to answer.
@@ -108,13 +122,19 @@ function start_scout()::Nothing
     for thread in default_threads()
         schedule(pin!(Internals.helper_task(note_thread_state, :default), thread))
     end
+    atexit(note_exit)
     bell = Libc.malloc(64)
     @ccall uv_sem_init(bell::Ptr{Cvoid}, 0::Cuint)::Cint
     @atomic SCOUT.bell = bell
     return Internals.start_thread(@cfunction(scout, Cvoid, (Ptr{Cvoid},)))
 end
 
-note_thread_state()::Nothing = (SCOUT.states[Threads.threadid()] = Internals.thread_state(); nothing)
+note_exit()::Nothing = (@atomic SCOUT.is_exiting = true; nothing)
+
+note_thread_state()::Nothing = (
+    SCOUT.states[Threads.threadid()] = Internals.thread_state();
+    nothing
+)
 
 function pin!(task::Task, thread::Int)::Task
     task.sticky = true

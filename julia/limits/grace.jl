@@ -16,10 +16,11 @@ const NEXT_THREAD = Threads.Atomic{Int}(0)
 # could take the thread that its caller needs.
 @noinline function thread_for_work()::Union{Nothing, Int}
     require_library()
-    Threads.threadpoolsize(:interactive) > 0 || throw(ArgumentError(
-        "`grace` needs an interactive thread, which the work cannot block. Start Julia with " *
-        "--threads=$(Threads.threadpoolsize(:default)),1",
-    ))
+    Threads.threadpoolsize(:interactive) > 0 ||
+        throw(ArgumentError(
+            "`grace` needs an interactive thread, which the work cannot block. Start Julia with " *
+                "--threads=$(Threads.threadpoolsize(:default)),1",
+        ))
     threads = default_threads()
     # Julia cannot wake a task of a pool of one while its backtrace is taken, unless it is pinned.
     Threads.threadid() in threads || return length(threads) == 1 ? first(threads) : nothing
@@ -27,11 +28,12 @@ const NEXT_THREAD = Threads.Atomic{Int}(0)
     own = current_task().sticky ? Threads.threadid() : 0
     spare = filter(!=(own), threads[2:end])
     isempty(spare) && own > first(threads) && return first(threads)
-    isempty(spare) && throw(ArgumentError(
-        "`grace` needs a spare thread, and the caller is on the only one of the default pool. " *
-        "Call it from the main task or under `Threads.@spawn :interactive`, or start Julia with " *
-        "--threads=2,1",
-    ))
+    isempty(spare) &&
+        throw(ArgumentError(
+            "`grace` needs a spare thread, and the caller is on the only one of the default pool. " *
+                "Call it from the main task or under `Threads.@spawn :interactive`, or start Julia with " *
+                "--threads=2,1",
+        ))
     return spare[mod1(Threads.atomic_add!(NEXT_THREAD, 1), length(spare))]
 end
 

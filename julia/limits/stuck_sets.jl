@@ -45,7 +45,12 @@ function make_due!(set::GuardedSet, seconds::Float64, margin::Float64 = SECONDS_
     for (index, timer) in enumerate(set.timers)
         whole = ceil(Clong, seconds + margin + (index - 1) * SECONDS_TO_NOTICE)
         setting = Ref{NTuple{4, Clong}}((0, 0, whole, 0))
-        @ccall timer_settime(timer::Ptr{Cvoid}, 0::Cint, setting::Ptr{Cvoid}, C_NULL::Ptr{Cvoid})::Cint
+        @ccall timer_settime(
+            timer::Ptr{Cvoid},
+            0::Cint,
+            setting::Ptr{Cvoid},
+            C_NULL::Ptr{Cvoid},
+        )::Cint
     end
     return nothing
 end
@@ -106,7 +111,14 @@ function show_stuck(io::IO, set::GuardedSet, tasks::Vector{Task})::Nothing
     addresses = Internals.addresses_of(set.task)
     reason = Limits.reason_for(set.task, addresses)
     print(io, "\nThe test set ", repr(set.description), " has not stopped ", set.grace)
-    print(io, " s after its limit of ", set.source.seconds, " s, because ", Limits.REASONS[reason], ":")
+    print(
+        io,
+        " s after its limit of ",
+        set.source.seconds,
+        " s, because ",
+        Limits.REASONS[reason],
+        ":",
+    )
     Limits.show_frames(io, Limits.frames_at(addresses, reason))
     places = Dict{Vector{Ptr{Cvoid}}, Vector{Task}}()
     for task in tasks

@@ -8,7 +8,13 @@ using ..Internals: current_scope, helper_task
 
 export CancellationTokenSource, CancellationToken, CancellationRequest, CANCEL_TOKEN
 export cancel!, iscancelled, source_handle, source_census, cancellation_request, throw_if_cancelled
-export AbandonedWork, Limit, scope_under, current_limit, is_stoppable_at, request_to_throw, obstacle_here
+export AbandonedWork,
+    Limit,
+    scope_under,
+    current_limit,
+    is_stoppable_at,
+    request_to_throw,
+    obstacle_here
 
 include("limit.jl")
 include("sources.jl")

@@ -92,7 +92,14 @@ end
 
 @testset "work that comes to safepoints does not put collections off" begin
     is_over = Threads.Atomic{Bool}(false)
-    request = abandon(begun -> (begun(); while !is_over[] GC.safepoint() end))
+    request = abandon(
+        begun -> (
+            begun();
+            while !is_over[]
+                GC.safepoint()
+            end
+        ),
+    )
     @test collects() === :ok
     is_over[] = true
     finish(request)
@@ -146,3 +153,4 @@ end
 
 # The process must end all the same.
 abandon(begun -> (begun(); stuck_at(new_gate())))
+Threads.nthreads(:default) > 1 && abandon(begun -> (begun(); stuck_at(new_gate())))

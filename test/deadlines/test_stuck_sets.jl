@@ -36,8 +36,14 @@ end
     output = result.output
     result.exitcode == 1 || print(output)
     @test result.exitcode == 1 && !occursin("never reached", output)
-    @test occursin(r"\"waits\" has not stopped 3.0 s after.*stuck_shielded.*The run goes on"s, output)
-    @test occursin(r"\"foreign\" has not stopped.*in a foreign call:.*stuck_in_c.*cannot go on"s, output)
+    @test occursin(
+        r"\"waits\" has not stopped 3.0 s after.*stuck_shielded.*The run goes on"s,
+        output,
+    )
+    @test occursin(
+        r"\"foreign\" has not stopped.*in a foreign call:.*stuck_in_c.*cannot go on"s,
+        output,
+    )
     @test occursin(r"^all +\| +4 +2 +6 "m, output)
     @test occursin(r"^    inner +\| +1 +1 "m, output)
 end
