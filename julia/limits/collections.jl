@@ -8,8 +8,10 @@
 # default pool to come to a safepoint. One that does not is a *straggler*, and collections are off
 # until it does.
 
-const SCOUT_PERIOD_MICROSECONDS = 5000
-const STRAGGLER_MICROSECONDS = 1000
+# In microseconds.
+const SCOUT_PERIOD = 5000
+const TIME_TO_ANSWER = 1000
+const PAUSE = 1000
 # Threads that take turns at being stragglers may put a collection off for this much memory.
 const GROWTH_FOR_NEW_STRAGGLERS = 256 * 2^20
 # After this share of the free memory, waiting for a collection is the smaller harm.
@@ -22,8 +24,8 @@ mutable struct Scout
     @atomic bell::Ptr{Cvoid}
     # By thread. Only the default pool's are filled in.
     const states::Vector{Ptr{Cvoid}}
-    # The threads that have yet to answer.
-    const asked::Vector{Bool}
+    const held::Vector{Bool}
+    const stragglers::Vector{Bool}
     @atomic has_stragglers::Bool
     # When the first of the stragglers was found.
     resident_bytes::Int
@@ -31,81 +33,95 @@ mutable struct Scout
     @atomic is_exiting::Bool
 end
 
-const SCOUT = Scout(0, C_NULL, Ptr{Cvoid}[], Bool[], false, 0, 0, false)
+const SCOUT = Scout(0, C_NULL, Ptr{Cvoid}[], Bool[], Bool[], false, 0, 0, false)
 const SCOUT_LOCK = ReentrantLock()
 
 default_threads()::UnitRange{Int} = Threads.threadpoolsize(:interactive) .+
     (1:Threads.threadpoolsize(:default))
 
 # Allocates nothing, or it could begin a collection itself.
+#
+# Julia has one protected page for all the threads that are held, and none that has touched it goes on
+# until all are released. So stragglers are held apart from the others, with a pause between.
 function scout(::Ptr{Cvoid})::Nothing
     while true
         @ccall gc_safe = true uv_sem_wait((@atomic SCOUT.bell)::Ptr{Cvoid})::Cvoid
         while (@atomic SCOUT.works) > 0 || (@atomic SCOUT.has_stragglers)
-            (@atomic SCOUT.has_stragglers) || Internals.sleep_thread(SCOUT_PERIOD_MICROSECONDS)
-            look_for_stragglers()
+            Internals.sleep_thread((@atomic SCOUT.has_stragglers) ? PAUSE : SCOUT_PERIOD)
+            growth() < GROWTH_FOR_NEW_STRAGGLERS && find_stragglers()
+            (@atomic SCOUT.has_stragglers) || continue
+            growth() > SHARE_OF_FREE_MEMORY * SCOUT.free_bytes && GC.enable(true)
+            Internals.sleep_thread(PAUSE)
+            await_stragglers()
         end
     end
 end
 
-function look_for_stragglers()::Nothing
-    growth = (@atomic SCOUT.has_stragglers) ? Internals.resident_bytes() - SCOUT.resident_bytes : 0
-    growth > SHARE_OF_FREE_MEMORY * SCOUT.free_bytes && GC.enable(true)
-    for (thread, state) in enumerate(SCOUT.states)
-        was_straggler = SCOUT.asked[thread]
-        is_candidate = was_straggler || growth < GROWTH_FOR_NEW_STRAGGLERS
-        SCOUT.asked[thread] = is_candidate && state != C_NULL && Internals.needs_safepoint(state)
-        SCOUT.asked[thread] &&
-            Internals.hold_thread(thread) > 1 &&
-            was_straggler &&
-            let_exit(thread)
+growth()::Int = (@atomic SCOUT.has_stragglers) ? Internals.resident_bytes() - SCOUT.resident_bytes : 0
+
+function is_busy(thread::Int)::Bool
+    state = SCOUT.states[thread]
+    return state != C_NULL && Internals.needs_safepoint(state)
+end
+
+is_awaited(thread::Int)::Bool = SCOUT.held[thread] && is_busy(thread)
+
+function find_stragglers()::Nothing
+    threads = eachindex(SCOUT.states)
+    for thread in threads
+        SCOUT.held[thread] = !SCOUT.stragglers[thread] && is_busy(thread)
+        SCOUT.held[thread] && Internals.hold_thread(thread)
     end
     started = time_ns()
-    while release_answered()
-        microseconds = (time_ns() - started) ÷ 1000
-        microseconds > SCOUT_PERIOD_MICROSECONDS && break
-        microseconds > STRAGGLER_MICROSECONDS && note_straggler()
+    while any(is_awaited, threads) && (waited = (time_ns() - started) ÷ 1000) < TIME_TO_ANSWER
         # A thread that answers waits for the scout, and most answer at once.
-        microseconds > 30 &&
-            Internals.sleep_thread(microseconds > STRAGGLER_MICROSECONDS ? 500 : 50)
+        waited > 30 && Internals.sleep_thread(50)
     end
-    for (thread, is_asked) in enumerate(SCOUT.asked)
-        is_asked && (note_straggler(); Internals.release_thread(thread))
+    for thread in threads
+        SCOUT.stragglers[thread] |= is_awaited(thread)
     end
-    return nothing
-end
-
-# The last thing that an exiting Julia does is to hold each thread, and it would wait for this one.
-function let_exit(thread::Int)::Nothing
-    (@atomic SCOUT.is_exiting) || return nothing
-    SCOUT.states[thread], SCOUT.asked[thread] = C_NULL, false
-    Internals.release_thread(thread)
-    return Internals.release_thread(thread)
-end
-
-# Returns whether any thread has yet to answer.
-function release_answered()::Bool
-    for (thread, state) in enumerate(SCOUT.states)
-        SCOUT.asked[thread] && !Internals.needs_safepoint(state) || continue
-        SCOUT.asked[thread] = false
-        # Before the last one goes on to its next foreign call, so that it can collect first.
-        any(SCOUT.asked) || forget_stragglers()
-        Internals.release_thread(thread)
-    end
-    any(SCOUT.asked) && return true
-    forget_stragglers()
-    return false
-end
-
-function note_straggler()::Nothing
-    (@atomic SCOUT.has_stragglers) && return nothing
+    release_threads()
+    any(SCOUT.stragglers) && !(@atomic SCOUT.has_stragglers) || return nothing
     GC.enable(false)
     SCOUT.resident_bytes, SCOUT.free_bytes = Internals.resident_bytes(), Sys.free_memory() % Int
     @atomic SCOUT.has_stragglers = true
     return nothing
 end
 
-forget_stragglers()::Nothing = (GC.enable(true); @atomic SCOUT.has_stragglers = false; nothing)
+function await_stragglers()::Nothing
+    threads = eachindex(SCOUT.states)
+    for thread in threads
+        SCOUT.held[thread] = SCOUT.stragglers[thread]
+        SCOUT.held[thread] && Internals.hold_thread(thread) > 1 && let_exit(thread)
+    end
+    for _ in 1:(2SCOUT_PERIOD ÷ PAUSE)
+        any(thread -> SCOUT.stragglers[thread] && !is_busy(thread), threads) && break
+        Internals.sleep_thread(PAUSE)
+    end
+    for thread in threads
+        SCOUT.stragglers[thread] &= is_busy(thread)
+    end
+    # Before the last one goes on to its next foreign call, so that it can collect first.
+    any(SCOUT.stragglers) || (GC.enable(true); @atomic SCOUT.has_stragglers = false)
+    return release_threads()
+end
+
+function release_threads()::Nothing
+    for thread in eachindex(SCOUT.held)
+        SCOUT.held[thread] && Internals.release_thread(thread)
+        SCOUT.held[thread] = false
+    end
+    return nothing
+end
+
+# The last thing that an exiting Julia does is to hold each thread, and it would wait for this one.
+function let_exit(thread::Int)::Nothing
+    (@atomic SCOUT.is_exiting) && is_busy(thread) || return nothing
+    Internals.release_thread(thread)
+    # Julia must not find it held again when it wakes.
+    SCOUT.states[thread] = C_NULL
+    return nothing
+end
 
 function begin_scouting()::Nothing
     (@atomic SCOUT.bell) == C_NULL && @lock SCOUT_LOCK start_scout()
@@ -118,7 +134,8 @@ end_scouting()::Nothing = (@atomic SCOUT.works -= 1; nothing)
 function start_scout()::Nothing
     (@atomic SCOUT.bell) == C_NULL || return nothing
     fill!(resize!(SCOUT.states, last(default_threads())), C_NULL)
-    fill!(resize!(SCOUT.asked, last(default_threads())), false)
+    fill!(resize!(SCOUT.held, last(default_threads())), false)
+    fill!(resize!(SCOUT.stragglers, last(default_threads())), false)
     for thread in default_threads()
         schedule(pin!(Internals.helper_task(note_thread_state, :default), thread))
     end
