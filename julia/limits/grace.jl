@@ -3,11 +3,12 @@
 # The *work* is that task. It runs in the default pool, so the interactive pool stays free for the
 # event loop, the dispatcher and the caller. collections.jl keeps a collection from waiting for it.
 
-function run_with_grace(f::F, seconds::Real, grace::Real) where {F}
+function run_with_grace(f::F, seconds::Real, grace::Real, kills::Bool) where {F}
     grace >= 0 || throw(ArgumentError("`grace` must be zero or more seconds, not $grace"))
     thread = thread_for_work()
     limit = timed_limit(seconds)
-    return await_work(start_work(f, limit, thread), limit, Float64(grace))::Internals.result_type(f)
+    task = start_work(Work(kills ? run_killing_processes : run_under, f, limit), thread)
+    return await_work(task, limit, Float64(grace))::Internals.result_type(f)
 end
 
 const NEXT_THREAD = Threads.Atomic{Int}(0)
@@ -39,28 +40,25 @@ end
 
 # Unlike a closure, it can be named for precompilation.
 struct Work
+    run::Function
     f::Any
     limit::OwnLimit
 end
 
 function (work::Work)()
     try
-        return run_under(work.f, work.limit)
+        return work.run(work.f, work.limit)
     finally
         end_scouting()
     end
 end
 
 # The clock starts here, since waiting for a thread and compiling may take any time.
-@noinline Base.@nospecializeinfer function start_work(
-    @nospecialize(f),
-    limit::OwnLimit,
-    thread::Union{Nothing, Int},
-)::Task
-    task = Internals.pool_task(Work(f, limit), :default)
+@noinline function start_work(work::Work, thread::Union{Nothing, Int})::Task
+    task = Internals.pool_task(work, :default)
     thread === nothing || pin!(task, thread)
     begin_scouting()
-    start_clock!(limit)
+    start_clock!(work.limit)
     return schedule(task)
 end
 
@@ -97,8 +95,9 @@ function throw_abandoned(task::Task, limit::OwnLimit)::Nothing
     addresses = has_started ? Internals.addresses_of(task) : Ptr{Cvoid}[]
     reason = limit.has_begun ? reason_for(task, addresses) : has_started ? :compiler : :no_thread
     istaskdone(task) && return nothing
-    request = cancellation_request(source_of(limit))
-    return throw(CancellationRequest(request; abandoned = AbandonedWork(task, reason, addresses)))
+    work = AbandonedWork(task, reason, addresses)
+    (; reason, seconds, origin) = cancellation_request(source_of(limit))
+    return throw(CancellationRequest(reason, seconds, nothing, origin, nothing, work))
 end
 
 """
