@@ -28,6 +28,7 @@ const REQUIRED_FIELDS = (
     FolderMonitor => (:notify,),
     PollingFileWatcher => (:notify, :closed),
     _FDWatcher => (:notify,),
+    BigInt => (:size,),
     Scope => (:values,),
     Method => (:source, :debuginfo, :generator, :purity, :nargs, :nkw, :is_for_opaque_closure),
     MethodInstance => (:def, :specTypes, :backedges, :cache),
