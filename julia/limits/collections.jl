@@ -57,7 +57,9 @@ function scout(::Ptr{Cvoid})::Nothing
     end
 end
 
-growth()::Int = (@atomic SCOUT.has_stragglers) ? Internals.resident_bytes() - SCOUT.resident_bytes : 0
+growth()::Int = (@atomic SCOUT.has_stragglers) ?
+    Internals.resident_bytes() - SCOUT.resident_bytes :
+    0
 
 function is_busy(thread::Int)::Bool
     state = SCOUT.states[thread]
