@@ -27,7 +27,7 @@ const GUARD_STARTED = Threads.Atomic{Bool}(false)
 
 clock()::Float64 = time_ns() / 1.0e9
 
-const SIGKILL, SIGTERM = Cint(9), Cint(15)
+const SIGKILL, SIGUSR1 = Cint(9), Cint(10)
 
 # A timer of the kernel's that sends `signal` to this process.
 function new_timer(signal::Cint)::Ptr{Cvoid}
@@ -39,7 +39,7 @@ function new_timer(signal::Cint)::Ptr{Cvoid}
     return timer[]
 end
 
-# At SIGTERM Julia prints where its threads are, and then may hang on its way out.
+# At SIGUSR1 Julia prints where its threads are, which needs no Julia code. SIGKILL follows.
 function make_due!(set::GuardedSet, seconds::Float64, margin::Float64 = SECONDS_TO_NOTICE)::Nothing
     set.due = clock() + seconds
     for (index, timer) in enumerate(set.timers)
@@ -86,6 +86,7 @@ end
 is_guarded(set::GuardedSet)::Bool = @lock GUARDED_LOCK any(other -> other === set, GUARDED)
 
 function attend_to(set::GuardedSet)::Nothing
+    flush_file(stdout)
     tasks = Internals.live_tasks()
     write(Internals.RAW_STDERR, sprint(show_stuck, set, tasks))
     is_freed = stop_waiting_for_tasks(set, tasks)
@@ -102,6 +103,13 @@ function attend_to(set::GuardedSet)::Nothing
         make_due!(other, max(other.due - clock(), rest))
     end
     return nothing
+end
+
+# Other streams are not buffered, and would need the event loop.
+function flush_file(stream::IO)::Nothing
+    stream isa IOStream && trylock(stream.lock) || return nothing
+    flush(stream)
+    return unlock(stream.lock)
 end
 
 # `exit` would run hooks and finalizers, which may wait for what is stuck.
@@ -141,7 +149,7 @@ function stop_waiting_for_tasks(set::GuardedSet, tasks::Vector{Task})::Bool
         is_under(task, set) && task.queue === nothing && return false
     end
     for task in tasks
-        is_under(task, set) || continue
+        task !== set.task && is_under(task, set) || continue
         done = task.donenotify::Internals.ThreadSynchronizer
         @lock done if set.task.queue === done.waitq
             schedule(set.task, RustLowering.cancellation_request(set.source); error = true)
@@ -174,8 +182,7 @@ function summary_so_far(stuck::GuardedSet)::String
         index > 1 && push!(sets[index - 1].results, sets[index])
     end
     # Test prints only to `stdout`, which may need the event loop.
-    text, stream = IOBuffer(), Internals.replace_stdout!(devnull)
-    stream isa IOStream && trylock(stream.lock) && flush(stream)
+    text = IOBuffer()
     Internals.replace_stdout!(text)
     Test.print_test_results(sets[1])
     return String(take!(text))
@@ -187,7 +194,7 @@ function guard_set(
     grace::Float64,
 )::Nothing
     source.seconds + grace < Tokens.LONGEST_LIMIT && !Base.generating_output() || return nothing
-    timers = isinteractive() ? Ptr{Cvoid}[] : [new_timer(SIGTERM), new_timer(SIGKILL)]
+    timers = isinteractive() ? Ptr{Cvoid}[] : [new_timer(SIGUSR1), new_timer(SIGKILL)]
     set = GuardedSet(description, current_task(), source, grace, Inf, timers)
     Threads.atomic_xchg!(GUARD_STARTED, true) ||
         Internals.start_thread(@cfunction(run_guard, Cvoid, (Ptr{Cvoid},)))

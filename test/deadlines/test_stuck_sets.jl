@@ -57,7 +57,7 @@ end
         end
         """,
         "1,1";
-        env = ["RUSTLOWERING_TEST_TIMEOUT" => "4"],
+        env = ["RUSTLOWERING_TEST_TIMEOUT" => "8"],
     )
     result.exitcode == 1 || print(result.output)
     @test result.exitcode == 1
