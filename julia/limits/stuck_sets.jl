@@ -99,7 +99,8 @@ function attend_to(set::GuardedSet)::Nothing
     end
     write(Internals.RAW_STDERR, "\nThe run goes on.\n")
     @lock GUARDED_LOCK for other in GUARDED
-        rest = is_freed || !isinteractive() ? other.grace : Tokens.LONGEST_LIMIT
+        # Test needs seconds to compile what records its first error.
+        rest = is_freed || !isinteractive() ? max(other.grace, DEFAULT_GRACE) : Tokens.LONGEST_LIMIT
         make_due!(other, max(other.due - clock(), rest))
     end
     return nothing
