@@ -18,9 +18,11 @@ row(case::String, samples::Vector)::Tuple = (
     time_text(percentile(samples, 0.99)),
 )
 
+const HEADER = ("case", "samples", "median", "99th percentile")
+
 rows = []
 
-with_server(DEADLINE; limit = 3600) do port
+has_ended_well = with_server(DEADLINE; limit = 60 + 2ROUNDS) do port
     requests = last.(OVERRUNS)
     ask_with_quick_ones(port, requests)
     alone = [(sleep(0.005); ask(port, "sum 1000\n")) for _ in 1:(5ROUNDS)]
@@ -35,6 +37,10 @@ with_server(DEADLINE; limit = 3600) do port
     among = [answer.seconds for (_, quick) in rounds for answer in quick]
     push!(rows, row("latency: quick, among those", among))
 end
+has_ended_well || error("the server did not end well")
+print_table("A server with a deadline of $DEADLINE s", HEADER, rows)
+flush(stdout)
+empty!(rows)
 
 # The time from the deadline until the worker is dead, and until a new one has answered.
 function restart!(worker::Ref{Int})::Tuple{Float64, Float64}
@@ -64,8 +70,4 @@ let worker = Ref(new_worker())
     push!(rows, row("lateness: and a new one answers", last.(samples)))
 end
 
-print_table(
-    "A server with a deadline of $DEADLINE s",
-    ("case", "samples", "median", "99th percentile"),
-    rows,
-)
+print_table("A Distributed worker with the same deadline", HEADER, rows)
