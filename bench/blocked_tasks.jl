@@ -4,7 +4,7 @@ using RustLowering
 
 include("support.jl")
 
-const ROUNDS = 1000
+const ROUNDS = 200
 const SHORT = 2.0e-4
 
 # The processor time of the whole process, which other programs disturb less than they do the clock.
