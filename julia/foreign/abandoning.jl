@@ -71,7 +71,7 @@ end
 
 # A walk of the stack takes longer than most calls, so it waits until one has been abandoned.
 @noinline function may_attempt(source::CancellationTokenSource)::Bool
-    return LOADED[] && Tokens.hold(source, situation(), 0, false) === nothing
+    return LOADED[] && Tokens.hold(source, situation(), 0; walks_stack = false) === nothing
 end
 
 function try_abandonable(

@@ -18,6 +18,7 @@ export AbandonedWork,
 
 include("limit.jl")
 include("sources.jl")
+include("old_code.jl")
 include("hold.jl")
 include("watchers.jl")
 include("waits.jl")

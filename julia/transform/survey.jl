@@ -68,25 +68,34 @@ is_settled(code::CodeInstance)::Bool = Internals.is_retired(code) ||
     haskey(STATE.current, code) ||
     is_spared(code)
 
+# `missing` after the last. A call that was inferred with constant arguments, and is not inlined, goes to
+# the code for their types. Julia records no edge to that, so it counts as one more.
+function edge_at(code::CodeInstance, index::Int)
+    edges = edges_of(code)
+    index <= length(edges) && return edges[index]
+    instance = instance_of(code)
+    is_extra = index == length(edges) + 1 && instance.def isa Method && !Internals.is_cached(code)
+    return is_extra ? instance : missing
+end
+
 function walk!(survey::Survey, root::CodeInstance)::Nothing
     (haskey(survey.nodes, root) || is_settled(root)) && return nothing
     path = Node[add_node!(survey, root, 0)]
     while !isempty(path)
         node = path[end]
-        edges = edges_of(node.code)
-        if node.next > length(edges)
+        edge = edge_at(node.code, node.next)
+        if edge === missing
             node.next = 0
             pop!(path)
             continue
         end
-        edge = edges[node.next]
         node.next += 1
+        # Such an edge names no code, and the code that it was inferred from may have been retired.
+        edge isa MethodInstance &&
+            get(STATE.retired, edge, 0) > node.stamp &&
+            (node.is_stale = true)
         callee = code_at(edge, survey.world)
         callee === nothing && continue
-        # The edge names no code, and the code that it was inferred from may have been retired.
-        edge isa MethodInstance &&
-            get(STATE.stamps, callee, 0) > node.stamp &&
-            (node.is_stale = true)
         known = get(survey.nodes, callee, nothing)
         if known !== nothing
             known.next == 0 || note_recursion!(survey, callee)
@@ -107,7 +116,8 @@ function add_node!(survey::Survey, code::CodeInstance, callers_stamp::Int)::Node
     # Code that no cache holds was inferred along with its caller.
     stamp = get(() -> Internals.is_cached(code) ? 0 : callers_stamp, STATE.stamps, code)
     node = survey.nodes[code] = Node(code, stamp, Node[], 1, false, false)
-    level() == CHECKED && (node.reaches_check = rewrite_for!(survey, code, 0x00))
+    level() == CHECKED &&
+        (node.reaches_check = rewrite_for!(survey, code, may_nest(code) ? CHECKS_ENTRY : 0x00))
     return node
 end
 
@@ -188,8 +198,8 @@ end
 
 function retire!(code::CodeInstance)::Nothing
     Internals.retire!(code)
+    Internals.is_cached(code) && (STATE.retired[instance_of(code)] = tick!())
     delete!(STATE.stamps, code)
-    Base.generating_output() && push!(STATE.retired, code)
     return nothing
 end
 
