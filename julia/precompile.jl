@@ -56,6 +56,13 @@ let Source = CancellationTokenSource, Token = CancellationToken, OwnLimit = Limi
             Limits.is_passed_on => (Any, Source),
             Limits.take_interrupts => (UInt64,),
             Limits.report_waiting => (),
+            Limits.thread_for_work => (),
+            Limits.start_work => (Limits.Work, Int),
+            Limits.start_work => (Limits.Work, Nothing),
+            Limits.note_exit => (),
+            Limits.await_work => (Task, OwnLimit, Float64),
+            Limits.note_thread_state => (),
+            Limits.scout => (Ptr{Cvoid},),
         )
         precompile(f, types)
     end
@@ -79,5 +86,6 @@ let Source = CancellationTokenSource, Token = CancellationToken, OwnLimit = Limi
     precompile(Tuple{Limits.Killer})
     precompile(Tuple{Tokens.Reaper})
     precompile(Tuple{Tokens.LateWake})
+    precompile(Tuple{Limits.Work})
     precompile(Tuple{Limits.InterruptibleInput, Any})
 end

@@ -36,6 +36,7 @@ using Sockets: Sockets, UDPSocket
 
 include("required.jl")
 include("tasks.jl")
+include("threads.jl")
 include("lowered.jl")
 include("caches.jl")
 include("inference.jl")

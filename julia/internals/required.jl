@@ -2,8 +2,9 @@
 # names are checked when Internals is compiled, which is for this very build of Julia.
 
 const REQUIRED_FIELDS = (
-    Task => (:queue, :scope, :sticky, :result, :donenotify, :storage),
+    Task => (:next, :queue, :scope, :sticky, :result, :donenotify, :storage),
     GenericCondition => (:waitq, :lock),
+    Base.IntrusiveLinkedList => (:tail,),
     AlwaysLockedST => (:ownertid,),
     Channel => (:cond_take, :cond_wait, :cond_put, :data, :sz_max),
     ReentrantLock => (:havelock, :cond_wait, :locked_by),
@@ -11,8 +12,8 @@ const REQUIRED_FIELDS = (
     Base.Event => (:notify,),
     Timer => (:cond, :set, :handle),
     AsyncCondition => (:cond, :set, :handle),
+    IOStream => (:lock,),
     Process => (:exitnotify,),
-    BigInt => (:size,),
     IOBuffer => (:data, :ptr, :maxsize),
     (
         Stream => (:handle, :status, :buffer, :cond, :readerror, :sendbuf, :lock)
@@ -27,6 +28,7 @@ const REQUIRED_FIELDS = (
     FolderMonitor => (:notify,),
     PollingFileWatcher => (:notify, :closed),
     _FDWatcher => (:notify,),
+    BigInt => (:size,),
     Scope => (:values,),
     Method => (:source, :debuginfo, :generator, :purity, :nargs, :nkw, :is_for_opaque_closure),
     MethodInstance => (:def, :specTypes, :backedges, :cache),

@@ -10,8 +10,15 @@ const MOST_ROUNDS = 6
         getfield(arguments, 3),
         getfield(arguments, 4)
     call = InferenceCall(instance::MethodInstance, world::UInt, mode::UInt8, trim::UInt8)
-    (holds_state() || level() == UNTOUCHED) && return Internals.infer_as_julia(call)
+    (holds_state() || level() == UNTOUCHED || is_part_of_this(call.instance)) &&
+        return Internals.infer_as_julia(call)
     return infer(call, is_needed_now(call.world))
+end
+
+# Compiling the transform must not need the transform.
+function is_part_of_this(instance::MethodInstance)::Bool
+    method = instance.def
+    return method isa Method && (method.module === Transform || method.module === Internals)
 end
 
 function is_needed_now(world::UInt)::Bool
