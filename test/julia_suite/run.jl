@@ -15,7 +15,7 @@ const SAMPLE = split(
 
 function report((name, mode))
     seconds = @elapsed result = run_julia_tests(name, mode)
-    ours = our_failures(name, result)
+    ours = our_failures(name, mode, result)
     inherited = length(result.failures) - count(in(ours), result.failures)
     isempty(ours) || println(result.output, "Stock Julia does not fail at: ", join(ours, ", "))
     println(

@@ -2,11 +2,14 @@
 
 const MODES = ["passes", "autocancel"]
 
-# `mode` is one of `MODES`, or "stock". A crash or a hang is a failure too.
-function run_julia_tests(name, mode)
-    prelude = mode == "stock" ? "" : "import RustLowering; @assert !isempty(RustLowering.stats());"
-    # Code gets checks only under a token.
-    call = mode == "autocancel" ? "RustLowering.with_timeout(f, Inf)" : "f()"
+# A crash or a hang is a failure too.
+function run_julia_tests(name, mode; is_stock = false)
+    prelude = is_stock ? "" : "import RustLowering; @assert !isempty(RustLowering.stats());"
+    # Code gets checks only under a token, and some tests notice that they are in a dynamic scope.
+    in_scope = is_stock ?
+        "Base.ScopedValues.with(f, Base.ScopedValues.ScopedValue(0) => 1)" :
+        "RustLowering.with_timeout(f, Inf)"
+    call = mode == "autocancel" ? in_scope : "f()"
     code = "$prelude around(f) = $call; include(popfirst!(ARGS))"
     files = [joinpath(@__DIR__, "run_one.jl"), joinpath(Support.JULIA_TESTS, "$name.jl")]
     env = ["RUSTLOWERING_AUTOCANCEL" => string(Int(mode == "autocancel"))]
@@ -20,8 +23,11 @@ function run_julia_tests(name, mode)
 end
 
 # Some of the tests need a source build of Julia. A failure is ours if stock Julia does not have it.
-function our_failures(name, result)
+function our_failures(name, mode, result)
     isempty(result.failures) && return String[]
-    inherited = setdiff(run_julia_tests(name, "stock").failures, ["timed out", "crashed"])
+    inherited = setdiff(
+        run_julia_tests(name, mode; is_stock = true).failures,
+        ["timed out", "crashed"],
+    )
     return setdiff(result.failures, inherited)
 end

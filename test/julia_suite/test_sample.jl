@@ -4,7 +4,8 @@ include("suite.jl")
 
 @testset "$name, $mode" for name in ("exceptions", "simdloop", "scopedvalues"), mode in MODES
     result = run_julia_tests(name, mode)
-    isempty(result.failures) || println(stderr, result.output)
+    ours = our_failures(name, mode, result)
+    isempty(ours) || println(stderr, result.output)
     @test result.passed > 0
-    @test our_failures(name, result) == []
+    @test ours == []
 end
