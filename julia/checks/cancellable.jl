@@ -185,7 +185,7 @@ end
 function mark_generator(code::Expr, in_try::Bool)::Expr
     parts = Any[add_markers(part, in_try) for part in code.args]
     Meta.isexpr(parts[1], (:generator, :flatten)) ||
-        (parts[1] = with_marker(:loop_marker, parts[1]))
+        (parts[1] = with_marker(:element_marker, parts[1]))
     return expression(code.head, parts)
 end
 

@@ -17,6 +17,7 @@ for (name, kind, site) in (
         (:point, "point", EXPLICIT),
         (:entry_marker, "entry", ADDED),
         (:loop_marker, "loop", ADDED),
+        (:element_marker, "element", ADDED),
         (:pinned_marker, "poll", ADDED),
     )
     @eval @inline function $name()::Nothing

@@ -33,6 +33,19 @@ const LOOPS = quote
             out[i, j] = muladd(x[i], y[i], out[i, j])
         end
     end
+    function overlapping!(all, n)
+        to = view(all, 2:(n + 1))
+        @simd ivdep for i in 1:n
+            to[i] = all[i] + 1
+        end
+    end
+    function shared_product(x, y)
+        sum = 0.1
+        for i in 2:length(x)
+            sum = muladd(x[i], y[i], sum) - x[i - 1] * y[i - 1]
+        end
+        return sum
+    end
 
     @noinline halve!(a, now) = now && resize!(a, length(a) >> 1)
     by_callee!(a, n) = for i in 1:n
@@ -100,6 +113,8 @@ end
     # -O0 neither fuses a `muladd` nor regroups under `@simd`, so the reference is -O2 without the pass.
     outcomes(scope) = [
         outcome(scope, :weigh!, (fractions(3, 50), fractions(3), fractions(3) .+ 0.1, 50)),
+        outcome(scope, :shared_product, (sin.(0.37 .* (1:100)), cos.(0.37 .* (1:100)))),
+        outcome(scope, :overlapping!, (zeros(101), 100)),
         outcome(scope, :simd_total, (fractions(1000), 1000)),
     ]
     ours = outcomes(Optimised)
@@ -108,6 +123,42 @@ end
     Core.eval(stock, LOOPS)
     @test isequal(ours, invokelatest(outcomes, stock))
     RustLowering.enable!("rust-bounds-checks")
+end
+
+mutable struct Holder
+    values::Vector{Float64}
+end
+
+@inline assume(condition) = Base.llvmcall(
+    (
+        """
+    declare void @llvm.assume(i1)
+    define void @entry(i8 %condition) alwaysinline {
+      %bit = trunc i8 %condition to i1
+      call void @llvm.assume(i1 %bit)
+      ret void
+    }""",
+        "entry",
+    ),
+    Cvoid,
+    Tuple{Bool},
+    condition,
+)
+
+function assuming!(out, box, n, k)
+    object = box[]
+    for i in 1:n
+        out[i] = 1
+        if k > 5
+            assume(object isa Holder)
+            out[i] += (object::Holder).values[i]
+        end
+    end
+    return out
+end
+
+@testset "the guard reads no field on the word of an assumption that is never reached" begin
+    @test invokelatest(assuming!, zeros(30), Ref{Any}(12345), 30, 0) == ones(30)
 end
 
 @test RustLowering.stats()["rust-bounds-checks"].changed >= 4

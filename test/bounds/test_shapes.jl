@@ -81,7 +81,7 @@ regrouping(a, n) = (
 @testset "remarks say what kept a check" begin
     @test contains(only(kept(remarks(calling, [1], 1))), "the loop calls")
     @test contains(only(kept(remarks(squaring, [1], 1))), "no linear function")
-    @test contains(only(kept(remarks(regrouping, [1.0], 1))), "round differently")
+    @test contains(only(kept(remarks(regrouping, [1.0], 1))), "give another result")
 end
 
 @testset "copies stop at the budget" begin

@@ -35,7 +35,7 @@ const MIXED_ENDS = @__LINE__() - 1
 
     @test loops_of(count_up, (Int,)) == [:region]
     @cancellable nested!(m) = for j in axes(m, 2), i in 1:4
-        m[i, j] = scramble(m[i, j])
+        @inbounds m[i, j] = scramble(m[i, j])
     end
     @test loops_of(nested!, (Matrix{UInt},)) ⊆ [:polls, :short]
     # The entry, and the outer loop.

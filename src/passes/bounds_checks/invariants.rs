@@ -20,7 +20,8 @@
 //!    is settled if each branch before the load either compares numbers or is a check that the guard
 //!    tests first. An object that is merged from several may have had its type test folded into a
 //!    numeric one, so those several must be promised to have one size. The same can happen to the test
-//!    that a variable is defined, so the guard tests the object against null.
+//!    that a variable is defined, so the guard tests the object against null. A nest with an
+//!    `llvm.assume` has no settled types.
 //! 3. *Its object is promised to be large enough*, by an attribute or by the metadata of a load that
 //!    has run. This is LLVM's own rule. But such a load may sit behind a type test that always fails,
 //!    and then it gives garbage. Unless the function has no such test, nothing is read through it,
@@ -303,7 +304,8 @@ impl<'a, 'ir> Invariants<'a, 'ir> {
     /// Applies the three rules of the header, the one that costs the guard least first.
     fn speculate(&self, model: Inst<'ir>, base: Invariant, offset: i64) -> Option<Load<'ir>> {
         let order = |block| self.nest.flow.order(block);
-        let is_settled = self.type_tests.last().is_none_or(|&at| order(at) >= order(model.block()));
+        let is_settled = !self.nest.has_assumption
+            && self.type_tests.last().is_none_or(|&at| order(at) >= order(model.block()));
         let end = u64::try_from(offset).ok().zip(model.loaded_bytes()).map(|(at, size)| at + size);
         let load = Load { model, base, offset, stage: 0, tests_null: false, is_trusted: true };
         if let Some(&size) = self.sizes.get(&base)

@@ -22,6 +22,8 @@ use crate::ir::{
 };
 use crate::passes::cancellation::polls;
 
+const PARALLEL: [&str; 2] = ["llvm.access.group", "llvm.mem.parallel_loop_access"];
+
 /// The most instructions in a nest that is copied.
 pub const MAX_NEST: usize = 3000;
 
@@ -155,6 +157,8 @@ pub struct Nest<'a, 'ir> {
     pub polls: Vec<Inst<'ir>>,
     pub size: usize,
     live: FxHashSet<Block<'ir>>,
+    /// Whether it calls `llvm.assume`, which may stand where a type test was.
+    pub has_assumption: bool,
 }
 
 impl<'a, 'ir> Nest<'a, 'ir> {
@@ -173,6 +177,7 @@ impl<'a, 'ir> Nest<'a, 'ir> {
             polls: Vec::new(),
             size,
             live: FxHashSet::from_iter([root.header()]),
+            has_assumption: false,
         };
         let mut blocks = root.blocks();
         blocks.sort_by_cached_key(|&block| flow.order(block));
@@ -223,37 +228,19 @@ impl<'a, 'ir> Nest<'a, 'ir> {
             Some(call) if call.julia_intrinsic().is_some() => {}
             Some(call) if must_stay_single(call) => return Err(Obstacle::Shape),
             _ if inst.opcode() == Opcode::Alloca => return Err(Obstacle::Shape),
-            _ if inst.may_reassociate() || self.is_hoistable_product(inst) => {
+            // Without the checks, LLVM may hoist or share half of a `muladd`, and then not fuse it.
+            _ if inst.may_reassociate() || inst.is_fusible_product() => {
                 return Err(Obstacle::Rounding);
             }
+            // `@simd ivdep` would be taken at its word, with no test for overlap.
+            _ if PARALLEL.iter().any(|name| inst.has_metadata(name)) => {
+                return Err(Obstacle::Rounding);
+            }
+            Some(call) if call.target().is_named("llvm.assume") => self.has_assumption = true,
             _ if inst.may_write_memory() => self.writers.push(inst),
             _ => {}
         }
         Ok(())
-    }
-
-    /// Without the checks, LLVM might move half of a `muladd` out of its loop, and then not fuse it.
-    fn is_hoistable_product(&self, inst: Inst<'ir>) -> bool {
-        if !inst.is_fusible_product() {
-            return false;
-        }
-        let the_loop = self.loop_of(inst.block());
-        let (mut pending, mut seen) = (vec![inst.value()], FxHashSet::default());
-        let mut has_load = false;
-        while let Some(value) = pending.pop() {
-            match value.as_inst().filter(|_| !the_loop.is_invariant(value) && seen.insert(value)) {
-                Some(_) if seen.len() > 256 => return true,
-                Some(part) if part.as_phi().is_some() && part.block() == the_loop.header() => {
-                    return false;
-                }
-                Some(part) => {
-                    has_load |= part.opcode() == Opcode::Load;
-                    pending.extend(part.operands());
-                }
-                None => {}
-            }
-        }
-        has_load
     }
 
     /// Where a block can go, but for detours and the wrong side of a constant condition.

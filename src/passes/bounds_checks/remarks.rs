@@ -41,7 +41,7 @@ impl Obstacle<'_> {
                 return format!("the loop calls {callee}, during which an array may be resized");
             }
             Self::Range => "the loop makes a range whose length may overflow",
-            Self::Rounding => "without it, @simd, @fastmath or muladd might round differently",
+            Self::Rounding => "without it, @simd, @fastmath or muladd might give another result",
             Self::Token => "a GC.@preserve begins in the loop and ends outside it",
             Self::Shape => "the loop has control flow that cannot be copied",
             Self::Poll => "the loop's cancellation checks cannot be moved",

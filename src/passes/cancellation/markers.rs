@@ -150,6 +150,9 @@ fn convert(call: Call<'_>, kind: &str) -> Result<(), String> {
         }
         "entry" => _ = Added::insert(&at, Kind::Entry, Site::Added),
         "loop" => _ = Added::insert(&at, Kind::Loop, Site::Added),
+        "element" => {
+            Added::insert(&at, Kind::Loop, Site::Added).inst.set_flag_metadata(tag::ELEMENT)
+        }
         "poll" => _ = Added::insert(&at, Kind::Pinned, Site::Added),
         "asserted_function" => {
             if is_in_its_own_function(call.inst()) {

@@ -76,6 +76,8 @@ mod tag {
     pub const PENDING: &str = "rustlowering.pending";
     /// On a store that the lowering emits: it publishes or clears.
     pub const SLOT: &str = "rustlowering.slot";
+    /// On the marker in a generator's element, which holds no item that could be lost.
+    pub const ELEMENT: &str = "rustlowering.element";
     /// On the poll between the strips of a loop.
     pub const STRIP: &str = "rustlowering.strip";
     /// On a loop: it runs no more iterations than a strip has.

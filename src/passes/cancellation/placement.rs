@@ -10,12 +10,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::budget;
 use super::effects::is_real_call;
 use super::loops::{
     has_calls, is_between_rounds, is_pure, is_short, poll_positions, separate_latches,
 };
 use super::markers::{Added, Kind, is_marked};
+use super::{budget, tag};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::handlers::may_return_twice;
 use crate::ir::{Analyses, Block, Change, Function, Inst, Loop};
@@ -140,6 +140,7 @@ fn mark_latches<'ir>(the_loop: Loop<'_, 'ir>, markers: &[Added<'ir>], analyses: 
     let takes_next = |marker: &Added<'ir>| {
         marker.kind == Kind::Loop
             && marker.site == model.site
+            && !marker.inst.has_metadata(tag::ELEMENT)
             && !is_between_rounds(the_loop, marker.inst)
     };
     if the_loop.insts().any(feeds_a_handler) || markers.iter().any(takes_next) {
