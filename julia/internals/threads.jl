@@ -64,3 +64,9 @@ function leave_queue!(condition::GenericCondition, task::Task, before::Task)::No
 end
 
 last_in_queue(condition::GenericCondition)::Union{Nothing, Task} = condition.waitq.tail
+
+# Has a task that is blocked go on in the interactive pool.
+function make_interactive!(task::Task)::Nothing
+    task.sticky || task.queue === nothing || Threads._spawn_set_thrpool(task, :interactive)
+    return nothing
+end

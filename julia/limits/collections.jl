@@ -148,7 +148,12 @@ function start_scout()::Nothing
     return Internals.start_thread(@cfunction(scout, Cvoid, (Ptr{Cvoid},)))
 end
 
-note_exit()::Nothing = (@atomic SCOUT.is_exiting = true; nothing)
+function note_exit()::Nothing
+    @atomic SCOUT.is_exiting = true
+    # Julia's own exit hooks wait for tasks, and abandoned work may have every thread of the default pool.
+    (@atomic SCOUT.works) > 0 && foreach(Internals.make_interactive!, Internals.live_tasks())
+    return nothing
+end
 
 note_thread_state()::Nothing = (
     SCOUT.states[Threads.threadid()] = Internals.thread_state();
