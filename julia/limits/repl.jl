@@ -16,7 +16,8 @@ function (transform::InterruptibleInput)(@nospecialize(input))
             push!(transforms, InterruptibleInput(transform.repl))
         return input
     end
-    arguments = Any[transform.repl.toplevel_eval_with_hooks, Internals.active_module(), input]
+    # The REPL does not go through `eval`.
+    arguments = Any[transform.repl.toplevel_eval_with_hooks, Internals.active_module(), Transform.with_checks(input)]
     return QuoteNode(interruptible(() -> invokelatest(arguments[1], arguments[2], arguments[3])))
 end
 

@@ -45,6 +45,8 @@ end
 function argument_at(slot::Int, method::Method, code::CodeInfo)::Union{SlotNumber, QuoteNode}
     code.slotnames[slot] === Symbol("#unused#") || return SlotNumber(slot)
     type = (Internals.unwrap_unionall(method.sig)::DataType).parameters[slot]
+    # Nothing reads it, so for a `Type{<:T}` any such type will do.
+    type isa UnionAll && type <: Type && return QuoteNode(type.var.ub)
     type isa DataType || return SlotNumber(slot)
     type.name === Type.body.name && return QuoteNode(type.parameters[1])
     return isdefined(type, :instance) ? QuoteNode(type.instance) : SlotNumber(slot)
