@@ -1,12 +1,15 @@
 # Runs every `test_*.jl` file under this folder, or those whose path contains one of the arguments.
-# Each file has a Julia process of its own and a time limit, and one runs on each core.
+# Each file has a Julia process of its own and a time limit, and one more runs than there are
+# cores, since many of them wait.
 
 include("support/Support.jl")
 
 const SECONDS_A_FILE = 900
 
 # These start first, so that no core is left alone with a long file at the end.
-const SLOW_FIRST = ["setup/test_install", "custom", "plugin", "stress", "julia_suite", "test_hook"]
+const SLOW_FIRST = split(
+    "setup/test_install custom plugin docs streams test_cancellable foreign stress julia_suite test_hook deadlines transform interrupt",
+)
 
 function test_files(patterns)
     files = String[]
@@ -46,7 +49,7 @@ end
 let files = test_files(ARGS)
     # Once, so that the files do not all wait for the same precompilation.
     Support.passes_in_child(`-e "using RustLowering, Test; RustLowering.verify!(true)"`) || exit(1)
-    results = asyncmap(run_file, files; ntasks = Support.CORES)
+    results = asyncmap(run_file, files; ntasks = Support.CORES + 1)
     failures = [result.file for result in results if result.failed > 0]
     isempty(failures) || println("\nFailures in ", join(failures, ", "))
     passed, failed = sum(r -> r.passed, results), sum(r -> r.failed, results)

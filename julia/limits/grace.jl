@@ -82,7 +82,7 @@ end
 
 function ends_before(task::Task, source::CancellationTokenSource)::Bool
     try
-        wait(task, CancellationToken(source); throw = false)
+        @in_scope scope_under(nothing) wait(task, CancellationToken(source); throw = false)
     catch error
         error isa CancellationRequest || rethrow()
     end

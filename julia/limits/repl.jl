@@ -17,7 +17,11 @@ function (transform::InterruptibleInput)(@nospecialize(input))
         return input
     end
     # The REPL does not go through `eval`.
-    arguments = Any[transform.repl.toplevel_eval_with_hooks, Internals.active_module(), Transform.with_checks(input)]
+    arguments = Any[
+        transform.repl.toplevel_eval_with_hooks,
+        Internals.active_module(),
+        Transform.with_checks(input),
+    ]
     return QuoteNode(interruptible(() -> invokelatest(arguments[1], arguments[2], arguments[3])))
 end
 

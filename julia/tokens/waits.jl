@@ -13,11 +13,13 @@ function wait_once(block::F, condition::GenericCondition, token::Cancellable) wh
     end
 end
 
-wait_once(condition::LockedCondition, token::CancellationToken) = wait_once(
-    () -> wait_undiverted(condition),
-    condition,
-    token,
-)
+# A limit ends the wait too, whatever the token is.
+function wait_once(condition::LockedCondition, token::CancellationToken)
+    limit = current_limit()
+    is_other = limit !== nothing && limit.source !== token.source
+    block() = is_other ? wait_under_limit(condition, 1) : wait_undiverted(condition)
+    return wait_once(block, condition, token)
+end
 
 # julia/repairs diverts only the method without keywords.
 wait_undiverted(condition::GenericCondition) = wait(condition; first = false)
