@@ -36,7 +36,12 @@ function rewrite!(method::Method, extras::UInt8 = 0x00)::Rewrite
     (role == TOOL || role == RUNTIME || !Internals.has_source(method)) && return rewrite
     original = @something(rewrite.original, Internals.stored_source(method))
     code = Internals.source_of(method, original)
-    has_checks = add_checks!(code, role, rewrite.extras, first_own_statement(method))
+    has_checks = if method.is_for_opaque_closure
+        # Julia may interpret it.
+        add_interpretable_checks!(code) ? true : nothing
+    else
+        add_checks!(code, role, rewrite.extras, first_own_statement(method))
+    end
     has_checks === nothing && return rewrite
     Internals.store_source!(method, Internals.stored_source(method, code))
     rewrite.original, rewrite.has_checks, rewrite.stamp = original, has_checks, tick!()

@@ -70,9 +70,16 @@ function lowered_with_checks(line::LineNumberNode, home::Module, quoted::QuoteNo
 end
 
 function checked_copy(code::CodeInfo)::CodeInfo
-    any(is_top_level_check, code.code) && return code
+    checked = copy(code)
+    any(is_top_level_check, code.code) || add_interpretable_checks!(checked)
+    return checked
+end
+
+# Returns whether it has changed `code`.
+function add_interpretable_checks!(code::CodeInfo)::Bool
     insertions = Insertion[]
     add_cleanup_marks!(insertions, code, TOP_LEVEL_MARKS)
     add_loop_checks!(insertions, code, TOP_LEVEL_CHECK)
-    return isempty(insertions) ? code : insert_all!(copy(code), insertions)
+    isempty(insertions) || insert_all!(code, insertions)
+    return !isempty(insertions)
 end

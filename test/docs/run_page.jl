@@ -10,6 +10,8 @@ let page = abspath(only(ARGS)), stock = RustLowering.pipeline()
     for example in examples_of(page)
         example.is_fragment || run_example(example, page)
     end
+    # Outside a limit, as the workload is, autocancel adds nothing.
+    RustLowering.autocancel!(false)
     if RustLowering.pipeline() != stock
         print("\nchecksum ")
         ARGS[1] = "1"

@@ -42,7 +42,11 @@ end
 const LATE = Base.Experimental.@opaque () -> recovers_later(ROUNDS[]) isa Int
 const LOOPING = Base.Experimental.@opaque () -> while true end
 
+# Julia interprets the closure that this makes.
+converting(::Type{T}) where {T} = Base.Experimental.@opaque (x::Int) -> T(x) + T(1)
+
 @testset "opaque closures" begin
+    @test with_timeout(() -> Core.eval(Main, :(converting(Float64)(32))), 100) === 33.0
     @test under(() -> EARLY(), cancelled_source()) == spin(10^6)
     @test under(() -> LATE(), cancelled_source())
     @test stops(() -> LOOPING())

@@ -69,11 +69,20 @@ end
 # The optimiser makes several loops of one: vectorised, unrolled and remainders, which are short.
 function source_loops(records::Vector{ReportRecord})::Vector{ReportRecord}
     loops = filter(record -> record.kind == "loop", records)
+    polling = filter(loop -> loop.status in ("strips", "polls"), loops)
+    filter!(loop -> !any(other -> is_strip_of(loop, other), polling), loops)
     kept = ReportRecord[]
     for loop in sort!(loops; by = loop -> (loop.status == "short", -length(loop.lines)))
         any(other -> is_copy(loop, other), kept) || push!(kept, loop)
     end
     return kept
+end
+
+# rust-bounds-checks runs bounded parts of a loop that polls in copies that do not.
+function is_strip_of(loop::ReportRecord, other::ReportRecord)::Bool
+    return loop.status ∉ ("strips", "polls", "point", "region", "short") &&
+        (loop.file, loop.origin) == (other.file, other.origin) &&
+        loop.lines ⊆ other.lines
 end
 
 # All that is left of a copy may be one inlined statement of the user's loop.
