@@ -11,7 +11,7 @@ CLIPPY = $(CARGO) clippy --release --locked --all-targets
 
 .NOTPARALLEL:
 .PHONY: build demo test lint bench conformance fuzz julia-tests clean header plugin
-.PHONY: test-llvm22 sysimage every-pass fuzz-bounds
+.PHONY: test-all test-llvm22 sysimage every-pass fuzz-bounds
 
 build:
 	@$(JULIA) deps/build.jl
@@ -23,6 +23,10 @@ demo: build
 test: build
 	@if [ -z "$(TESTS)" ] && grep -rq '#\[test\]' src; then $(CARGO) test --release --locked --lib; fi
 	$(JULIA) test/runtests.jl $(TESTS)
+
+# Also the three files that are too long for CI.
+test-all: test
+	$(JULIA) test/runtests.jl test_install test_stuck_sets test_one_thread
 
 # Compares our passes with LLVM's on LLVM's regression inputs. See docs/statepoints.md.
 conformance: build

@@ -1,4 +1,4 @@
-# Runs every `test_*.jl` file under this folder, or those whose path contains one of the arguments.
+# Runs the `test_*.jl` files under this folder, or those whose path contains one of the arguments.
 # Each file has a Julia process of its own and a time limit, and one more runs than there are
 # cores, since many of them wait.
 
@@ -11,13 +11,16 @@ const SLOW_FIRST = split(
     "setup/test_install custom plugin docs streams test_cancellable foreign stress julia_suite test_hook deadlines transform interrupt",
 )
 
+# These run only when an argument names them, as in `make test-all`.
+const LONG = ["setup/test_install.jl", "deadlines/test_stuck_sets.jl", "streams/test_one_thread.jl"]
+
 function test_files(patterns)
     files = String[]
     for (folder, _, names) in walkdir(@__DIR__), name in names
         startswith(name, "test_") && endswith(name, ".jl") || continue
         push!(files, relpath(joinpath(folder, name), @__DIR__))
     end
-    filter!(file -> isempty(patterns) || any(occursin(file), patterns), files)
+    filter!(file -> isempty(patterns) ? file ∉ LONG : any(occursin(file), patterns), files)
     isempty(files) && error("no test file's path contains ", join(repr.(patterns), " or "))
     rank(file) = something(findfirst(occursin(file), SLOW_FIRST), length(SLOW_FIRST) + 1)
     return sort!(files; by = file -> (rank(file), file))

@@ -1,0 +1,3 @@
+include("running.jl")
+
+@test streams_pass("1,0", false)
