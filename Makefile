@@ -4,17 +4,26 @@
 TOOLCHAIN = sh deps/toolchain.sh run
 JULIA = $(TOOLCHAIN) julia --startup-file=no --project
 CARGO = $(TOOLCHAIN) cargo
-JULIA_CODE = bench deps/build.jl examples ext julia src test
+JULIA_CODE = bench $(wildcard deps/*.jl) docs/api.jl examples ext julia src test
 BENCHMARKS = $(filter-out bench/support.jl,$(wildcard bench/*.jl))
 # Everything uses the release profile, so that the dependencies are compiled once.
 CLIPPY = $(CARGO) clippy --release --locked --all-targets
 
 .NOTPARALLEL:
 .PHONY: build demo test lint bench conformance fuzz julia-tests clean header plugin
-.PHONY: test-all test-llvm22 sysimage every-pass fuzz-bounds
+.PHONY: test-all test-llvm22 sysimage every-pass fuzz-bounds stress dist test-dist api
 
 build:
-	@$(JULIA) deps/build.jl
+	@$(JULIA) deps/build.jl checkout
+
+# The package with its library prebuilt. With RELEASE_URL, also the library as an artifact.
+export RELEASE_URL
+dist:
+	@$(JULIA) deps/dist.jl "$$RELEASE_URL"
+
+# Installs that package with nothing on PATH. JULIAS names the programs of other Julias to try.
+test-dist: build dist
+	$(JULIA) test/setup/dist.jl $(JULIAS)
 
 demo: build
 	@$(JULIA) examples/demo.jl
@@ -24,9 +33,9 @@ test: build
 	@if [ -z "$(TESTS)" ] && grep -rq '#\[test\]' src; then $(CARGO) test --release --locked --lib; fi
 	$(JULIA) test/runtests.jl $(TESTS)
 
-# Also the three files that are too long for CI.
+# Also the files that are too long for CI.
 test-all: test
-	$(JULIA) test/runtests.jl test_install test_stuck_sets test_one_thread
+	$(JULIA) test/runtests.jl test_install test_artifact test_stuck_sets test_one_thread
 
 # Compares our passes with LLVM's on LLVM's regression inputs. See docs/statepoints.md.
 conformance: build
@@ -40,7 +49,7 @@ lint:
 	@command -v fatou >/dev/null || { echo "make lint needs fatou: pip install fatou==0.24.0"; exit 1; }
 	fatou format --check $(JULIA_CODE)
 	fatou lint $(JULIA_CODE)
-	$(TOOLCHAIN) sh -c 'ls deps/shim/*.cpp | xargs -P "$$(nproc)" -n 1 $(CXX) -std=c++17 -fsyntax-only \
+	$(TOOLCHAIN) sh -c 'printf "#include \"%s\"\n" deps/shim/*.cpp | $(CXX) -x c++ - -std=c++17 -fsyntax-only \
 		-fno-rtti -fno-exceptions -DNDEBUG -Wall -Werror -isystem "$$("$$LLVM_CONFIG" --includedir)"'
 
 # Julia's own test files under our passes. FILES names others than the usual sample.
@@ -49,6 +58,9 @@ julia-tests: build
 
 bench: build
 	@for benchmark in $(BENCHMARKS); do $(JULIA) $$benchmark || exit; done
+
+api: build
+	$(JULIA) docs/api.jl
 
 # Needs cbindgen 0.28 or later: cargo install cbindgen.
 header:
@@ -87,11 +99,11 @@ test-llvm22: build
 sysimage: build
 	$(JULIA) test/custom/sysimage.jl target/sysimage/sys.so
 
-# A storm of requests over mixed work, and a request at every instruction. See docs/lowering.md.
+# A storm of requests over mixed work, and a request at every instruction. See docs/internals/lowering.md.
 DELIVERIES = 1000000
 stress: build
 	$(JULIA) test/stress/run.jl $(DELIVERIES) $(SEED)
 
 # Keeps deps/toolchain, which is slow to fetch.
 clean:
-	rm -rf target deps/usr deps/build.log
+	rm -rf target dist deps/usr deps/build.log

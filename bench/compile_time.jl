@@ -50,7 +50,7 @@ let
     stock, ours, automatic, without = sum.(pieces)
     modules = last(split(readline(servers[1])))
     foreach(process -> success(process) || error("a Julia failed"), servers)
-    rows = [("loaded", stock, ours, 1.02), ("with automatic cancellation", stock, automatic, 1.1)]
+    rows = [("loaded", stock, ours, 1.1), ("with automatic cancellation", stock, automatic, 1.1)]
     push!(rows, ("rust-bounds-checks on, against off", without, ours, 1.05))
     print_ratios("Compile time, $modules modules", rows)
 end

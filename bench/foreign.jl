@@ -1,5 +1,5 @@
 # How soon foreign calls stop, what the stops leave behind, and what a limit costs them.
-# `foreign.jl [STOPS [MATRIX_STOPS [ROUNDS]]]`. See docs/foreign.md.
+# `foreign.jl [STOPS [MATRIX_STOPS [ROUNDS]]]`, where a zero leaves a part out. See docs/foreign.md.
 
 include("support.jl")
 
@@ -84,7 +84,7 @@ const MATRIX_JOBS = [
     "geqrt" => () -> LAPACK.geqrt!(copyto!(C, M), 36),
 ]
 
-let rows = Any[
+number_rows()::Vector = Any[
     stop_row(
         "GMP",
         STOPS,
@@ -104,7 +104,9 @@ let rows = Any[
     ),
     stop_row("PCRE", STOPS, () -> occursin(r"(a+)+[bc]", SUBJECT)),
 ]
-    for threads in (1, 2)
+
+let rows = STOPS == 0 ? Any[] : number_rows()
+    for threads in (MATRIX_STOPS == 0 ? () : (1, 2))
         BLAS.set_num_threads(threads)
         push!(rows, stop_row("BLAS and LAPACK, $threads", MATRIX_STOPS, last.(MATRIX_JOBS)...))
     end
@@ -127,20 +129,33 @@ const SMALL, TINY, MEDIUM = big(3)^70, rand(4, 4), big(3)^1_000_000
 const PRODUCT, NEAR_ONE = similar(TINY), BigFloat(0.9)
 
 BLAS.set_num_threads(1)
-print_ratios(
-    "Processor time under a limit",
-    Any[
-        (cost_row(name, job, 1.03) for (name, job) in MATRIX_JOBS)...,
-        cost_row("product of 25,000 limbs", () -> MEDIUM * MEDIUM, nothing; rounds = 20),
-        cost_row("product of 2 limbs", () -> SMALL * SMALL, nothing; calls = 10^4, rounds = 20),
-        cost_row(
-            "product of 256 bits",
-            () -> NEAR_ONE * NEAR_ONE,
-            nothing;
-            calls = 10^4,
-            rounds = 20,
-        ),
-        cost_row("4x4 gemm", () -> mul!(PRODUCT, TINY, TINY), nothing; calls = 10^4, rounds = 20),
-        cost_row("short match", () -> occursin(r"a+b", "caab"), nothing; calls = 10^4, rounds = 20),
-    ],
-)
+ROUNDS == 0 ||
+    print_ratios(
+        "Processor time under a limit",
+        Any[
+            (cost_row(name, job, 1.03) for (name, job) in MATRIX_JOBS)...,
+            cost_row("product of 25,000 limbs", () -> MEDIUM * MEDIUM, nothing; rounds = 20),
+            cost_row("product of 2 limbs", () -> SMALL * SMALL, nothing; calls = 10^4, rounds = 20),
+            cost_row(
+                "product of 256 bits",
+                () -> NEAR_ONE * NEAR_ONE,
+                nothing;
+                calls = 10^4,
+                rounds = 20,
+            ),
+            cost_row(
+                "4x4 gemm",
+                () -> mul!(PRODUCT, TINY, TINY),
+                nothing;
+                calls = 10^4,
+                rounds = 20,
+            ),
+            cost_row(
+                "short match",
+                () -> occursin(r"a+b", "caab"),
+                nothing;
+                calls = 10^4,
+                rounds = 20,
+            ),
+        ],
+    )

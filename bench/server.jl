@@ -22,6 +22,9 @@ const HEADER = ("case", "samples", "median", "99th percentile")
 
 rows = []
 
+# The clients' own collections would count as the server's lateness.
+GC.enable(false)
+
 has_ended_well = with_server(DEADLINE; limit = 60 + 2ROUNDS) do port
     requests = last.(OVERRUNS)
     ask_with_quick_ones(port, requests)
@@ -37,6 +40,7 @@ has_ended_well = with_server(DEADLINE; limit = 60 + 2ROUNDS) do port
     among = [answer.seconds for (_, quick) in rounds for answer in quick]
     push!(rows, row("latency: quick, among those", among))
 end
+GC.enable(true)
 has_ended_well || error("the server did not end well")
 print_table("A server with a deadline of $DEADLINE s", HEADER, rows)
 flush(stdout)

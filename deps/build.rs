@@ -14,6 +14,7 @@ fn main() {
     // Clippy links nothing.
     if !cfg!(clippy) {
         compile_shim(&llvm_config);
+        stand_in_for_libffi();
     }
     if env::var_os("CARGO_FEATURE_JULIA").is_some() {
         let julia = PathBuf::from(required("JLRS_JULIA_DIR"));
@@ -29,6 +30,10 @@ fn required(name: &str) -> String {
             "{name} is not set. Build with `make` or `Pkg.build(\"RustLowering\")`, which set it."
         )
     })
+}
+
+fn out_dir() -> PathBuf {
+    PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"))
 }
 
 fn output_of(command: &mut Command) -> String {
@@ -55,6 +60,10 @@ fn compile_shim(llvm_config: &str) {
         .filter(|path| path.extension().is_some_and(|extension| extension == "cpp"))
         .collect();
     sources.sort();
+    // As one unit, since most of the time goes in reading LLVM's headers.
+    let includes: String = sources.iter().map(|path| format!("#include {path:?}\n")).collect();
+    let whole = out_dir().join("shim.cpp");
+    fs::write(&whole, includes).expect("OUT_DIR is writable");
     cc::Build::new()
         .cpp(true)
         .std("c++17")
@@ -67,7 +76,8 @@ fn compile_shim(llvm_config: &str) {
             "-isystem",
             &headers,
         ])
-        .files(sources)
+        .include(".")
+        .file(whole)
         .compile("shim");
 }
 
@@ -76,7 +86,7 @@ fn write_julia_layout(julia: &Path) {
     println!("cargo::rerun-if-changed=deps/layout.c");
     let headers = julia.join("include/julia");
     println!("cargo::rerun-if-changed={}", headers.join("julia_version.h").display());
-    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    let out = out_dir();
     let program = out.join("layout");
     let mut compiler = cc::Build::new().get_compiler().to_command();
     output_of(compiler.arg("-isystem").arg(headers).arg("deps/layout.c").arg("-o").arg(&program));
@@ -93,4 +103,12 @@ fn link_to_julia(julia: &Path) {
     // with LLVM on their addresses.
     println!("cargo::rustc-link-lib=dylib:+verbatim=libjulia-codegen.so");
     println!("cargo::rustc-link-lib=dylib:+verbatim=libLLVM-18jl.so");
+    // Compiled code finds the loaded library by this name, and so holds no path.
+    println!("cargo::rustc-link-arg=-Wl,-soname,librustlowering.so");
+}
+
+/// inkwell has the linker look for libffi, which only an LLVM that is linked statically needs.
+fn stand_in_for_libffi() {
+    fs::write(out_dir().join("libffi.a"), "!<arch>\n").expect("OUT_DIR is writable");
+    println!("cargo::rustc-link-search=native={}", out_dir().display());
 }

@@ -1,15 +1,17 @@
 #!/bin/sh
 # Finds a Julia and an llvm-config that suit RustLowering, and installs the one that is missing from
-# conda-forge into deps/toolchain.
+# conda-forge into deps/toolchain, or into the folder that RUSTLOWERING_TOOLCHAIN names.
 #
 #   toolchain.sh llvm-config        print the path of llvm-config
+#   toolchain.sh portable-c++       print the path of a g++ for glibc 2.17, which has its gcc beside it
 #   toolchain.sh run COMMAND...     run COMMAND with JLRS_JULIA_DIR and LLVM_CONFIG set;
 #                                   the command `julia` stands for the Julia that was found
 set -eu
 
 JULIA_SERIES=1.12 JULIA_PACKAGE=julia=1.12.5
 LLVM_SERIES=18.1 LLVM_PACKAGE=llvmdev=18.1.8
-LOCAL=$(CDPATH='' cd "$(dirname "$0")" && pwd)/toolchain
+PORTABLE_PACKAGES="gxx_impl_linux-64=12.4 sysroot_linux-64=2.17"
+LOCAL=${RUSTLOWERING_TOOLCHAIN:-$(CDPATH='' cd "$(dirname "$0")" && pwd)/toolchain}
 
 say() { printf 'RustLowering: %s\n' "$*" >&2; }
 fail() { say "$@"; exit 1; }
@@ -41,6 +43,11 @@ check_llvm() {
     case $found in /*) ;; *) found=$PWD/$found ;; esac
 }
 
+check_compiler() {
+    problem="does not run" found=$1
+    "$1" --version >/dev/null 2>&1
+}
+
 # search CHECK NAME...: tries each program of one of these names on PATH, and lists those that do
 # not suit in $rejected.
 search() {
@@ -58,7 +65,7 @@ search() {
     return 1
 }
 
-# fall_back CHECK PREFIX PROGRAM PACKAGE WANTED ADVICE: uses the local installation, making it first
+# fall_back CHECK PREFIX PROGRAM PACKAGES WANTED ADVICE: uses the local installation, making it first
 # if there is none that works.
 fall_back() {
     [ -x "$2/bin/$3" ] && [ -f "$2/complete" ] && "$1" "$2/bin/$3" && return
@@ -68,7 +75,7 @@ fall_back() {
     say "found no $5.$rejected"
     say "installing $4 from conda-forge into $2; this takes a few minutes."
     rm -rf "$2"
-    "$conda" create --yes --prefix "$2" --override-channels --channel conda-forge "$4" >&2 ||
+    "$conda" create --yes --prefix "$2" --override-channels --channel conda-forge $4 >&2 ||
         fail "$conda could not install $4. $6."
     "$1" "$2/bin/$3" || fail "the newly installed $2/bin/$3 $problem."
     : >"$2/complete"
@@ -98,6 +105,12 @@ llvm-config)
     find_llvm
     printf '%s\n' "$found"
     ;;
+portable-c++)
+    rejected=
+    fall_back check_compiler "$LOCAL/portable" x86_64-conda-linux-gnu-g++ "$PORTABLE_PACKAGES" \
+        "compilers for glibc 2.17" "Install $PORTABLE_PACKAGES in $LOCAL/portable"
+    printf '%s\n' "$found"
+    ;;
 run)
     find_julia
     export JLRS_JULIA_DIR="$found"
@@ -108,5 +121,5 @@ run)
     [ "$program" = julia ] && program=$JLRS_JULIA_DIR/bin/julia
     exec "$program" "$@"
     ;;
-*) fail "usage: toolchain.sh llvm-config | toolchain.sh run COMMAND..." ;;
+*) fail "usage: toolchain.sh llvm-config | portable-c++ | run COMMAND..." ;;
 esac

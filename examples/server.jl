@@ -63,6 +63,7 @@ function serve(client::TCPSocket, seconds::Float64, grace::Float64 = GRACE)::Not
         error isa Union{CancellationRequest, Base.IOError} || rethrow() # The client has gone.
     finally
         close(client)
+        finalize(client) # Or its buffer would outlive a collection, and bring a full one nearer.
     end
     return nothing
 end
@@ -80,11 +81,38 @@ function warm_up(listener::Sockets.TCPServer, port::UInt16)::Nothing
     return nothing
 end
 
+# A collection halts every thread. One that finds a job's arrays in use soon leads to a full one, which
+# can take longer than a deadline. So garbage waits for a moment without clients, if there is room.
+const GARBAGE_WHEN_IDLE, MOST_GARBAGE = 2^25, 2^30
+const CLIENTS, LIVE_BYTES = Ref(0), Ref(0)
+# A full one is due when the survivors are a share of the heap. This counts as heap, and is never touched.
+const BALLAST = Vector{UInt8}(undef, MOST_GARBAGE)
+
+function collect_if_due()::Nothing
+    garbage = Base.gc_live_bytes() - LIVE_BYTES[]
+    garbage > (CLIENTS[] == 0 ? GARBAGE_WHEN_IDLE : MOST_GARBAGE) || return nothing
+    GC.enable(true)
+    GC.gc(false)
+    GC.enable(false)
+    LIVE_BYTES[] = Base.gc_live_bytes()
+    return nothing
+end
+
+# All of this is on the interactive thread, which only waits, and so is always free to answer.
 function accept_all(listener::Sockets.TCPServer, seconds::Float64)::Nothing
+    GC.enable(false)
+    Timer(_ -> collect_if_due(), 0; interval = 0.02, spawn = false)
     while true
         client = accept(listener)
-        # The interactive thread only waits, so it is always free to answer.
-        errormonitor(Threads.@spawn :interactive serve(client, seconds))
+        CLIENTS[] += 1
+        errormonitor(
+            @async try
+                serve(client, seconds)
+            finally
+                CLIENTS[] -= 1
+                collect_if_due()
+            end
+        )
     end
 end
 
@@ -94,7 +122,8 @@ let seconds = isempty(ARGS) ? 0.2 : parse(Float64, ARGS[1])
     listener = listen(Sockets.localhost, 0)
     port = getsockname(listener)[2]
     warm_up(listener, port)
-    errormonitor(Threads.@spawn :interactive accept_all(listener, seconds))
+    GC.gc()
+    errormonitor(@async accept_all(listener, seconds))
     println(port)
     flush(stdout)
     read(stdin)

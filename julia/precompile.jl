@@ -1,5 +1,5 @@
 # What a first limit and a first cancellation run. The library is not loaded while the package is
-# precompiled, so no workload can stand in.
+# precompiled, so no workload can stand in. Only what is named to `precompile` gets machine code.
 
 let Source = CancellationTokenSource, Token = CancellationToken, OwnLimit = Limits.OwnLimit
     for parents in ((), (Nothing,), (Source,), (Token,))
@@ -14,13 +14,11 @@ let Source = CancellationTokenSource, Token = CancellationToken, OwnLimit = Limi
     for Parent in (Nothing, Token)
         precompile(Tokens.child_source, (Tuple{Parent}, Float64, OwnLimit))
     end
-    Internals.all_methods()
     for Seconds in (Int, Float64)
         precompile(Limits.timed_limit, (Seconds,))
         precompile(sleep, (Seconds, Token))
     end
     for (f, types) in (
-            main => (Vector{String},),
             scope_under => (Nothing,),
             lock => (ReentrantLock, Token),
             wait => (Task, Token),
@@ -59,9 +57,10 @@ let Source = CancellationTokenSource, Token = CancellationToken, OwnLimit = Limi
             Limits.thread_for_work => (),
             Limits.start_work => (Limits.Work, Int),
             Limits.start_work => (Limits.Work, Nothing),
-            Limits.note_exit => (),
+            Limits.free_exit_hooks => (),
+            Limits.halt_work => (Cint,),
             Limits.await_work => (Task, OwnLimit, Float64),
-            Limits.note_thread_state => (),
+            Limits.enrol_thread => (),
             Limits.scout => (Ptr{Cvoid},),
         )
         precompile(f, types)

@@ -1,7 +1,7 @@
 //! The layouts and symbol names that emitted code and the runtime agree on.
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
 
 /// Offsets into Julia's structs, read from its installed headers at build time.
 #[cfg(feature = "julia")]
@@ -21,7 +21,27 @@ pub mod symbol {
     pub const VERDICTS: &str = "rl_verdicts";
     /// A word that is 1 until collections are counted, and from then on grows by 2 from 2 with each.
     pub const COLLECTIONS: &str = "rl_collections";
-    /// `void (ptls, key, site)`: the slow path of a poll or a point.
+    /// One [`TapeHead`](super::TapeHead) for each thread, [`SLOT_STRIDE`](super::SLOT_STRIDE) bytes apart.
+    pub const TAPES: &str = "rl_tapes";
+    /// How the names of the tape's functions start. None of them writes to an object that is in use.
+    pub const REUSE_PREFIX: &str = "rl_reuse_";
+    /// `object (task, bytes, type)`: an allocation from the tape.
+    pub const TAKE_OBJECT: &str = "rl_reuse_object";
+    /// `memory (ptls, bytes, type)`: the same for a `Memory`, whose length is left to the caller.
+    pub const TAKE_MEMORY: &str = "rl_reuse_memory";
+    /// `void (task, object)`: takes an object off the tape, with all that it leads to.
+    pub const KEEP: &str = "rl_reuse_keep";
+    /// `void (task, scope)`: opens a function's scope, unless it is open.
+    pub const OPEN: &str = "rl_reuse_open";
+    /// `void (task, scope, gate, loop's scope, roots, count)`: starts an iteration.
+    pub const TURN: &str = "rl_reuse_turn";
+    /// `void (task, scope, gate, roots, count)`: ends a function's scope. With a negative count,
+    /// the roots are not known.
+    pub const CLOSE: &str = "rl_reuse_close";
+    /// `entry (task, native, its entry, flushes, arguments, count)`: finds a copy for one call, or
+    /// else gives zero. The arguments are listed only if they are all boxed.
+    pub const FIND_COPY: &str = "rl_reuse_find_copy";
+    /// `void (ptls, key, site)`: the slow path of a poll or a point. On x86-64 it is `preserve_most`.
     pub const ATTEND: &str = "rl_attend";
     /// `void (ptls)`: lets a collection or a preemption happen inside a region.
     pub const PARK: &str = "rl_park";
@@ -107,3 +127,56 @@ pub enum Verdict {
 /// callee's entry before each call.
 #[unsafe(export_name = "rl_verdicts")]
 pub static VERDICTS: [AtomicU8; 1 << 20] = [const { AtomicU8::new(0) }; 1 << 20];
+
+/// The part of a thread's tape that emitted code touches. `task->tid` picks it.
+#[repr(C)]
+pub struct TapeHead {
+    /// Zero while the tape is off. Anyone may zero it, which is a *flush*.
+    pub generation: AtomicU64,
+    /// The first entry that is not in use.
+    pub cursor: AtomicPtr<c_void>,
+    /// Takes the zero when a conditional flush does not happen.
+    pub scratch: AtomicU64,
+}
+
+/// The stack buffer of a function or a loop that gives its garbage back.
+#[repr(C)]
+pub struct Scope {
+    /// [`Scope::UNOPENED`], or the tape's at the opening. The scope is valid while they agree.
+    pub generation: u64,
+    /// The first entry that it may give back.
+    pub start: *mut c_void,
+    /// Non-zero if it switched the tape on.
+    pub is_outermost: usize,
+}
+
+impl Scope {
+    pub const UNOPENED: u64 = 0;
+    /// No tape has this generation.
+    pub const ABANDONED: u64 = 1;
+}
+
+/// The value of [`symbol::COLLECTIONS`] from which a function's scopes open.
+#[repr(transparent)]
+pub struct Gate(pub AtomicUsize);
+
+impl Gate {
+    pub const OPEN: usize = 2;
+    /// Until all that the function calls is known to follow the tape's rules.
+    pub const SHUT: usize = usize::MAX;
+}
+
+/// A callee that is not known to follow the tape's rules, but that may have a copy which does.
+#[repr(C)]
+pub struct Native {
+    /// Zero, or the entry point of such a copy.
+    pub copy: AtomicUsize,
+    /// Its calls with the tape on, of those that followed some allocation.
+    pub calls: AtomicUsize,
+    /// What the thread had allocated at the last of them.
+    pub allocated: AtomicUsize,
+    /// Null, or the runtime's record of a copy that is only for some types of arguments.
+    pub special: AtomicPtr<c_void>,
+    /// The method's.
+    pub name: std::ffi::CString,
+}

@@ -8,11 +8,16 @@ const SECONDS_A_FILE = 900
 
 # These start first, so that no core is left alone with a long file at the end.
 const SLOW_FIRST = split(
-    "setup/test_install custom plugin docs streams test_cancellable foreign stress julia_suite test_hook deadlines transform interrupt",
+    "setup/test_install custom plugin docs streams test_cancellable foreign stress test_deployments test_workers julia_suite test_hook deadlines transform interrupt",
 )
 
 # These run only when an argument names them, as in `make test-all`.
-const LONG = ["setup/test_install.jl", "deadlines/test_stuck_sets.jl", "streams/test_one_thread.jl"]
+const LONG = [
+    "setup/test_install.jl",
+    "setup/test_artifact.jl",
+    "deadlines/test_stuck_sets.jl",
+    "streams/test_one_thread.jl",
+]
 
 function test_files(patterns)
     files = String[]
@@ -33,7 +38,7 @@ function run_file(file)
         script = joinpath(@__DIR__, "support", "run_file.jl")
         Support.run_julia(`$script $file $path`; limit = SECONDS_A_FILE), read(path, String)
     end
-    passed, failed = isempty(counts) ? (0, 1) : parse.(Int, split(counts))
+    passed, failed, busy = isempty(counts) ? (0, 1, 0) : parse.(Int, split(counts))
     result.ok || (failed = max(failed, 1))
     verdict = if result.timed_out
         "TIMED OUT"
@@ -43,8 +48,8 @@ function run_file(file)
         failed == 0 ? "ok" : "FAILED"
     end
     seconds = round(time() - started; digits = 1)
-    line = "$(rpad(verdict, 10))$(rpad(file, 52))$(lpad(passed, 7)) tests$(lpad(seconds, 8)) s\n"
-    print(result.output, line)
+    line = "$(rpad(verdict, 10))$(rpad(file, 52))$(lpad(passed, 7)) tests$(lpad(seconds, 8)) s"
+    print(result.output, "$line$(lpad(busy, 5)) s of processor\n")
     flush(stdout)
     return (; file, passed, failed)
 end

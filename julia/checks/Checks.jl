@@ -13,5 +13,6 @@ include("points.jl")
 include("cancellable.jl")
 include("reset_safe.jl")
 include("slow_path.jl")
+include("without_library.jl")
 
 end

@@ -68,10 +68,11 @@ end
     if LOADED[]
         key = token === nothing ? Internals.current_scope() : token
         @ccall LIBRARY.rl_jl_poll(key::Any, site::Site)::Cvoid
-    elseif site == EXPLICIT
-        # Only the library can tell where the other kinds of check may throw.
+    else
         governing = token === nothing ? CANCEL_TOKEN[] : token
-        governing === nothing || throw_if_cancelled(governing)
+        # Behind a barrier, which keeps it out of every image.
+        governing === nothing ||
+            Internals.inferencebarrier(poll_without_library)(governing, token, site)
     end
     return nothing
 end

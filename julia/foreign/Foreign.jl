@@ -4,7 +4,16 @@ module Foreign
 
 using LinearAlgebra: BLAS, LAPACK
 using ..Library
-using ..Internals: Internals, MPZ, PCRE, inferencebarrier, keyword_body, libgmp, libmpfr
+using ..Internals:
+    Internals,
+    MPQ,
+    MPZ,
+    PCRE,
+    PCRE_LIB,
+    inferencebarrier,
+    keyword_body,
+    libgmp,
+    libmpfr
 using ..Tokens
 using ..Transform: AFTER, INSTEAD, DIVERTS
 using ..Repairs: divert
@@ -16,6 +25,7 @@ include("abandoning.jl")
 include("regex.jl")
 include("ledger.jl")
 include("integers.jl")
+include("rationals.jl")
 include("floats.jl")
 include("blocks.jl")
 include("blas.jl")

@@ -53,7 +53,7 @@ function abandonable(f::F, code::Vararg{ForeignCode, N}; undo::U = Returns(nothi
     source = current_source()
     stop_if_requested(source)
     return attempting(f, source) do source
-        result = try_abandonable(f, source, code)
+        result = try_abandonable(f, source, code, false)
         result === nothing && protected(undo)
         return result
     end
@@ -74,10 +74,12 @@ end
     return LOADED[] && Tokens.hold(source, situation(), 0; walks_stack = false) === nothing
 end
 
+# If the call `may_pause`, another thread's collection can run in the middle of it.
 function try_abandonable(
     f::F,
     source::CancellationTokenSource,
     code::NTuple{N, ForeignCode},
+    may_pause::Bool,
 ) where {F, N}
     handle, number = source_handle(source), -1
     try
@@ -85,6 +87,7 @@ function try_abandonable(
             handle::UInt64,
             code::Ref{NTuple{N, ForeignCode}},
             N::Csize_t,
+            may_pause::Bool,
         )::Int
         value = f()
         disarm(number)

@@ -46,6 +46,17 @@ function long_factorial(n::Culong)::BigFloat
     return result
 end
 
+# Base calls itself for a text that ends with a space.
+function parse_float(original, base, bits, rounding, f, T, text::Union{String, SubString{String}})
+    plain() = original(base, bits, rounding, f, T, text)
+    is_long = max(bits, 3ncodeunits(text)) >= ARITHMETIC_BITS &&
+        !isempty(text) &&
+        !isspace(text[end])
+    return is_long ?
+        inferencebarrier(with_ledger)(plain, BigInt[], true)::Union{Nothing, BigFloat} :
+        plain()
+end
+
 const FUNCTION_BITS = 1 << 13
 const ARITHMETIC_BITS = 1 << 16
 
@@ -89,9 +100,15 @@ let one = (BigFloat,), two = (BigFloat, BigFloat)
             ((^,), (BigFloat, Culong), FUNCTION_BITS, nothing),
             ((^,), (BigFloat, BigInt), FUNCTION_BITS, nothing),
             ((sqrt,), one, ARITHMETIC_BITS, nothing),
-            ((*, /, rem, hypot), two, ARITHMETIC_BITS, nothing),
-            ((*, /), (BigFloat, BigInt), ARITHMETIC_BITS, nothing),
-            ((fma,), (BigFloat, BigFloat, BigFloat), ARITHMETIC_BITS, nothing),
+            ((*, /, div, rem, hypot), two, ARITHMETIC_BITS, nothing),
+            ((*, /, div), (BigFloat, BigInt), ARITHMETIC_BITS, nothing),
+            ((/, div), (Clong, BigFloat), ARITHMETIC_BITS, nothing),
+            ((/, div), (Culong, BigFloat), ARITHMETIC_BITS, nothing),
+            ((/, div), (Float64, BigFloat), ARITHMETIC_BITS, nothing),
+            ((rem,), (two..., typeof(RoundNearest)), ARITHMETIC_BITS, nothing),
+            ((*, fma), (two..., BigFloat), ARITHMETIC_BITS, nothing),
+            ((*,), (two..., two...), ARITHMETIC_BITS, nothing),
+            ((*,), (two..., two..., BigFloat), ARITHMETIC_BITS, nothing),
             ((Internals.string_mpfr,), (BigFloat, String), ARITHMETIC_BITS, nothing),
         ), f in functions
 
@@ -100,6 +117,12 @@ let one = (BigFloat,), two = (BigFloat, BigFloat)
 end
 
 divert(INSTEAD, float_factorial, which(factorial, (BigFloat,)))
+divert(
+    INSTEAD,
+    parse_float,
+    keyword_body(tryparse, (Type{BigFloat}, String));
+    only = Tuple{Int, Int, Any, Any, Any, Union{String, SubString{String}}},
+)
 for method in Internals.MPFR_CONSTANTS
     divert(INSTEAD, float_constant, method; only = Tuple{Int, Any, Any, Any})
 end

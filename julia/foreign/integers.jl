@@ -34,9 +34,12 @@ swap!(a::BigInt, b::BigInt)::Nothing = @ccall libgmp.__gmpz_swap(
 limbs(number::BigInt)::Int = Internals.limbs(number)
 bits(number::BigInt)::Float64 = MPZ.sizeinbase(number, 2)
 
-is_long_product(a::BigInt, b::BigInt)::Bool = limbs(a) * limbs(b) >= 1 << 20
-is_long_division(a::BigInt, b::BigInt)::Bool = (limbs(a) - limbs(b)) * limbs(b) >= 1 << 20
-is_long_gcd(a::BigInt, b::BigInt)::Bool = limbs(a) * limbs(b) >= 1 << 15
+const LONG_GCD = 1 << 15
+const LONG_PRODUCT = 1 << 20
+
+is_long_product(a::BigInt, b::BigInt)::Bool = limbs(a) * limbs(b) >= LONG_PRODUCT
+is_long_division(a::BigInt, b::BigInt)::Bool = (limbs(a) - limbs(b)) * limbs(b) >= LONG_PRODUCT
+is_long_gcd(a::BigInt, b::BigInt)::Bool = limbs(a) * limbs(b) >= LONG_GCD
 is_long_power(a::BigInt, n::Integer)::Bool = bits(a) * Float64(n) >= 1 << 18
 is_long_power(a::BigInt, n::BigInt, modulus::BigInt)::Bool = is_long_gcd(a, modulus) ||
     Float64(limbs(modulus))^2 * (limbs(n) + 1) >= 1 << 12

@@ -1,4 +1,4 @@
-# LAPACK's LU, Cholesky and QR factorisations in pieces, and solving with the first two. Its own calls
+# LAPACK's LU, Cholesky and QR factorisations in pieces, solving with the first two, and inverses. Its own calls
 # of BLAS cannot be reached, so these are its block algorithms with ours.
 
 const Pivots = Block{BLAS.BlasInt}
@@ -17,14 +17,21 @@ function solve!(
     return apply!(pieces, true, Triangle(side, uplo, op, diagonal, A), one(eltype(B)), B)
 end
 
+function swap!(here::Ptr{T}, there::Ptr{T})::Nothing where {T}
+    moved = unsafe_load(here)
+    unsafe_store!(here, unsafe_load(there))
+    unsafe_store!(there, moved)
+    return nothing
+end
+
+are_pivots(pivots::Pivots)::Bool = all(row -> 1 <= pivots[row, 1] <= pivots.rows, 1:pivots.rows)
+has_zero_on_diagonal(A::Block)::Bool = any(row -> iszero(A[row, row]), 1:A.rows)
+
 function swap_rows!(pieces::Pieces, A::Block, pivots::Pivots, rows::AbstractRange{Int})::Nothing
     for column in 1:A.columns
         column % 64 == 0 && stop_if_requested(pieces.source)
         for row in rows
-            here, there = address(A, row, column), address(A, Int(pivots[row, 1]), column)
-            moved = unsafe_load(here)
-            unsafe_store!(here, unsafe_load(there))
-            unsafe_store!(there, moved)
+            swap!(address(A, row, column), address(A, Int(pivots[row, 1]), column))
         end
     end
     return nothing
@@ -107,7 +114,7 @@ function split_getrs(pieces::Pieces, op::Char, A::Block, pivots::Pivots, B::Bloc
 }
     order = B.rows
     op in "NTC" && is_square(A, order) && pivots.rows == order || return nothing
-    all(row -> 1 <= pivots[row, 1] <= order, 1:order) || return nothing
+    are_pivots(pivots) || return nothing
     op == 'N' && swap_rows!(pieces, B, pivots, 1:order)
     for uplo in (op == 'N' ? "LU" : "UL")
         solve!(pieces, 'L', uplo, op, uplo == 'L' ? 'U' : 'N', A, B)
@@ -126,10 +133,66 @@ end
 
 function split_trtrs(pieces::Pieces, uplo, op, diagonal, A::Block, B::Block)::Union{Nothing, Int}
     is_square(A, B.rows) || return nothing
-    diagonal == 'N' && any(row -> iszero(A[row, row]), 1:A.rows) && return nothing
+    diagonal == 'N' && has_zero_on_diagonal(A) && return nothing
     return SplitTriangular{true}()(pieces, 'L', uplo, op, diagonal, one(eltype(B)), A, B)
 end
 
+function split_trtri(pieces::Pieces, uplo::Char, diagonal::Char, A::Block)::Union{Nothing, Int}
+    uplo in "UL" && diagonal in "NU" && is_square(A, A.rows) || return nothing
+    diagonal == 'N' && has_zero_on_diagonal(A) && return nothing
+    invert_triangle!(pieces, uplo, diagonal, A)
+    return 0
+end
+
+function invert_triangle!(
+    pieces::Pieces,
+    uplo::Char,
+    diagonal::Char,
+    A::Block{T},
+)::Nothing where {T}
+    order = A.rows
+    begins_piece(pieces, order, order, order ÷ 4) &&
+        (LAPACK.trtri!(uplo, diagonal, A); return nothing)
+    rows, columns = corner(uplo, order)
+    for (side, span, sign) in (('L', rows, -one(T)), ('R', columns, one(T)))
+        half = Triangle(side, uplo, 'N', diagonal, part(A, span, span))
+        apply!(pieces, true, half, sign, part(A, rows, columns))
+        invert_triangle!(pieces, uplo, diagonal, half.matrix)
+    end
+    return nothing
+end
+
+# How many columns of the lower factor are moved aside at a time.
+const INVERSE_PANEL = 256
+
+# The inverse times the lower factor is the inverse of the upper one. That is solved from the right.
+function split_getri(pieces::Pieces, A::Block{T}, pivots::Pivots)::Union{Nothing, Int} where {T}
+    order = pivots.rows
+    is_square(A, order) && are_pivots(pivots) && !has_zero_on_diagonal(A) || return nothing
+    invert_triangle!(pieces, 'U', 'N', A)
+    work = Matrix{T}(undef, order, min(order, INVERSE_PANEL))
+    GC.@preserve work for start in reverse(1:INVERSE_PANEL:order)
+        panel = start:min(start + INVERSE_PANEL - 1, order)
+        lower, later = columns_of(as_operand(T, work), 1:length(panel)), (last(panel) + 1):order
+        for (index, column) in enumerate(panel), row in (column + 1):order
+            work[row, index] = A[row, column]
+            unsafe_store!(address(A, row, column), zero(T))
+        end
+        update = Product('N', 'N', -one(T), columns_of(A, later), rows_of(lower, later))
+        isempty(later) || add!(pieces, update, one(T), columns_of(A, panel))
+        solve!(pieces, 'R', 'L', 'N', 'U', rows_of(lower, panel), columns_of(A, panel))
+    end
+    for column in order:-1:1
+        column % 64 == 0 && stop_if_requested(pieces.source)
+        foreach(
+            row -> swap!(address(A, row, column), address(A, row, Int(pivots[column, 1]))),
+            1:order,
+        )
+    end
+    return 0
+end
+
+first_argument(::Int, A, _) = A
 lu_result(info::Int, _, _, A, pivots) = (A, pivots, BLAS.BlasInt(info))
 cholesky_result(info::Int, _, A) = (A, BLAS.BlasInt(info))
 qr_result(::Int, A, factors) = (A, factors)
@@ -143,6 +206,8 @@ for T in ELEMENTS
             (LAPACK.geqrt!, split_geqrt, (M, M), qr_result),
             (LAPACK.getrs!, split_getrs, (Char, M, P, M), last_argument),
             (LAPACK.potrs!, split_potrs, (Char, M, M), last_argument),
+            (LAPACK.trtri!, split_trtri, (Char, Char, M), last_argument),
+            (LAPACK.getri!, split_getri, (M, P), first_argument),
             (LAPACK.trtrs!, split_trtrs, (Char, Char, Char, M, M), last_argument),
         )
         divert_to_pieces(split, which(f, types), T, types, result)

@@ -2,8 +2,15 @@
 # src/runtime/ledger.rs keeps account. What else a call can change is its outputs and MPFR's
 # thread-local variables. Those are saved and put back.
 
+# Mirrors `Gmp` in src/runtime/ledger.rs.
+struct MemoryFunctions
+    getter::Ptr{Cvoid}
+    setter::Ptr{Cvoid}
+    julias::NTuple{3, Ptr{Cvoid}}
+end
+
 struct Arithmetic
-    memory_functions::NTuple{2, Ptr{Cvoid}}
+    memory_functions::MemoryFunctions
     gmp::Extent
     mpfr::Extent
     # Otherwise its caches are shared between threads, and it is never abandoned.
@@ -16,7 +23,13 @@ const ARITHMETIC = OncePerProcess{Arithmetic}() do
     is_private = (@ccall libmpfr.mpfr_buildopt_tls_p()::Cint) != 0 &&
         (@ccall libmpfr.mpfr_buildopt_sharedcache_p()::Cint) == 0
     mpfr = extent_of(cglobal((:mpfr_free_cache, libmpfr)))
-    return Arithmetic((getter, setter), extent_of(getter), mpfr, is_private)
+    julias = (
+        cglobal(:jl_gc_counted_malloc),
+        cglobal(:jl_gc_counted_realloc_with_old_size),
+        cglobal(:jl_gc_counted_free_with_size),
+    )
+    is_private &= mpfr.thread_data_module != 0
+    return Arithmetic(MemoryFunctions(getter, setter, julias), extent_of(getter), mpfr, is_private)
 end
 
 # Some memory, and what it held.
@@ -48,7 +61,7 @@ end
         push!(saved, Saved(variables, libraries.mpfr.thread_data_bytes))
     end
     functions = libraries.memory_functions
-    (@ccall LIBRARY.rl_jl_open_ledger(functions::Ref{NTuple{2, Ptr{Cvoid}}})::Bool) &&
+    (@ccall LIBRARY.rl_jl_open_ledger(functions::Ref{MemoryFunctions})::Bool) &&
         return Ledger(libraries, saved, uses_mpfr)
     allow_finalizers(true)
     return nothing
@@ -56,7 +69,7 @@ end
 
 @noinline function close_ledger(ledger::Ledger, undo::Bool)::Nothing
     functions = ledger.libraries.memory_functions
-    @ccall LIBRARY.rl_jl_close_ledger(functions::Ref{NTuple{2, Ptr{Cvoid}}}, undo::Bool)::Cvoid
+    kept = @ccall LIBRARY.rl_jl_close_ledger(functions::Ref{MemoryFunctions}, undo::Bool)::Csize_t
     if undo
         for (; address, bytes) in ledger.saved
             copyto!(unsafe_wrap(Array, address, length(bytes)), bytes)
@@ -64,7 +77,10 @@ end
         # The caches have their old blocks again, but those may have been written to.
         ledger.uses_mpfr && @ccall libmpfr.mpfr_free_cache()::Cvoid
     end
-    return allow_finalizers(true)
+    allow_finalizers(true)
+    # Julia has no call that only counts. It counts the blocks as freed when their numbers are.
+    kept > 0 && Libc.free(@ccall jl_gc_counted_malloc(kept::Csize_t)::Ptr{Cvoid})
+    return nothing
 end
 
 allow_finalizers(is_allowed::Bool)::Nothing = @ccall jl_gc_enable_finalizers(
@@ -82,7 +98,7 @@ function with_ledger(f::F, outputs::Vector{BigInt}, uses_mpfr::Bool) where {F}
             ledger === nothing && return Some(f())
             (; gmp, mpfr) = ledger.libraries
             result = try
-                try_abandonable(f, source, (gmp.code, uses_mpfr ? mpfr.code : gmp.code))
+                try_abandonable(f, source, (gmp.code, uses_mpfr ? mpfr.code : gmp.code), true)
             catch
                 close_ledger(ledger, true)
                 rethrow()

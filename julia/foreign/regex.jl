@@ -1,7 +1,14 @@
 # Regular expressions. The code that PCRE generates for a pattern holds no lock and allocates nothing,
-# and each match sets up its stack anew.
+# and each match sets up its stack anew. Its interpreter allocates, but only through the block for the results.
 
 const Subject = Union{String, SubString{String}}
+
+# With any other, such as those of `startswith` and `endswith`, PCRE interprets the pattern.
+const GENERATED_OPTIONS = PCRE.NO_UTF_CHECK |
+    PCRE.NOTBOL |
+    PCRE.NOTEOL |
+    PCRE.NOTEMPTY |
+    PCRE.NOTEMPTY_ATSTART
 
 @noinline function match_pattern(
     original,
@@ -10,10 +17,53 @@ const Subject = Union{String, SubString{String}}
     offset::Int,
     options::UInt32,
     data::Ptr{Cvoid},
+    needs_results::Bool = true,
 )::Bool
-    run() = original(pattern, subject, offset, options, data)
+    run(into::Ptr{Cvoid} = data) = original(pattern, subject, offset, options, into)
     return attempting(run, governing_source()) do source
-        return try_abandonable(run, source, (ForeignCode(Internals.generated_code(pattern)...),))
+        code = ForeignCode(Internals.generated_code(pattern)...)
+        code.start != 0 &&
+            options & ~GENERATED_OPTIONS == 0 &&
+            return try_abandonable(run, source, (code,), true)
+        found = try_interpreting(run, source, pattern)
+        return needs_results && found === Some(true) ? Some(run()) : found
+    end
+end
+
+const INTERPRETER = OncePerProcess{ForeignCode}(
+    () -> ForeignCode(cglobal((:pcre2_match_8, PCRE_LIB))),
+)
+
+allocate_listed(bytes::Csize_t, blocks::Vector{Ptr{Cvoid}})::Ptr{Cvoid} = last(push!(
+    blocks,
+    Libc.malloc(bytes),
+))
+keep_listed(::Ptr{Cvoid}, ::Ptr{Cvoid})::Nothing = nothing
+
+# Matches into a block of its own, which an abandoned interpreter may leave in any state.
+function try_interpreting(run::F, source::CancellationTokenSource, pattern::Ptr{Cvoid})::Union{
+    Nothing,
+    Some{Bool},
+} where {F}
+    blocks = Ptr{Cvoid}[]
+    try
+        GC.@preserve blocks begin
+            context = @ccall PCRE_LIB.pcre2_general_context_create_8(
+                @cfunction(allocate_listed, Ptr{Cvoid}, (Csize_t, Ref{Vector{Ptr{Cvoid}}}))::Ptr{
+                    Cvoid,
+                },
+                @cfunction(keep_listed, Cvoid, (Ptr{Cvoid}, Ptr{Cvoid}))::Ptr{Cvoid},
+                blocks::Any,
+            )::Ptr{Cvoid}
+            data = @ccall PCRE_LIB.pcre2_match_data_create_from_pattern_8(
+                pattern::Ptr{Cvoid},
+                context::Ptr{Cvoid},
+            )::Ptr{Cvoid}
+            C_NULL in blocks && throw(OutOfMemoryError())
+            return try_abandonable(() -> run(data), source, (INTERPRETER(),), true)
+        end
+    finally
+        foreach(Libc.free, blocks)
     end
 end
 
@@ -26,15 +76,17 @@ end
 
 # Base would not free the block for the results if the match threw.
 function match_and_keep(
-    _,
+    original,
     pattern::Ptr{Cvoid},
     subject::Subject,
     offset::Int,
     options::UInt32,
+    needs_results::Bool = true,
 )::Tuple{Bool, Ptr{Cvoid}}
     data = PCRE.create_match_data(pattern)
     try
-        return match_pattern(PLAIN_MATCH, pattern, subject, offset, options, data), data
+        return match_pattern(PLAIN_MATCH, pattern, subject, offset, options, data, needs_results),
+            data
     catch
         PCRE.free_match_data(data)
         rethrow()
@@ -42,7 +94,7 @@ function match_and_keep(
 end
 
 function match_and_free(original, arguments::Vararg{Any, 4})::Bool
-    is_match, data = match_and_keep(original, arguments...)
+    is_match, data = match_and_keep(original, arguments..., false)
     PCRE.free_match_data(data)
     return is_match
 end

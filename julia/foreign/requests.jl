@@ -8,11 +8,7 @@ function current_source()::MaybeSource
 end
 
 # What stops code that has not asked to be stopped: a limit, or under autocancel any token.
-function governing_source()::MaybeSource
-    AUTOCANCEL[] && return current_source()
-    limit = current_limit()
-    return limit === nothing ? nothing : limit.source
-end
+governing_source()::MaybeSource = AUTOCANCEL[] ? current_source() : Tokens.limit_source()
 
 """
     stop_if_requested()

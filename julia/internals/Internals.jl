@@ -34,7 +34,9 @@ using FileWatching: FileWatching, FileMonitor, FolderMonitor, PollingFileWatcher
 using Random: Random
 using Sockets: Sockets, UDPSocket
 
+include("precompiling.jl")
 include("required.jl")
+include("loader.jl")
 include("tasks.jl")
 include("threads.jl")
 include("lowered.jl")
@@ -43,6 +45,7 @@ include("inference.jl")
 include("kinds.jl")
 include("libraries.jl")
 include("tools.jl")
+include("without_library.jl")
 include("copies.jl")
 include("streams.jl")
 

@@ -165,5 +165,3 @@ function on_package_load(callback::Function)::Nothing
 end
 
 loaded_packages()::Vector{Module} = Base.loaded_modules_array()
-
-is_in_system_image(package::Module)::Bool = Base.in_sysimage(Base.PkgId(package))

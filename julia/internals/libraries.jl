@@ -1,8 +1,8 @@
 # Base's bindings of GMP, MPFR and PCRE, for julia/foreign.
 
-using Base: PCRE, donotdelete
+using Base: PCRE, RegexAndMatchData, donotdelete, unsafe_rational
 using Base.PCRE: PCRE_LIB
-using Base.GMP: MPZ, libgmp
+using Base.GMP: MPQ, MPZ, libgmp
 using Base.MPFR: libmpfr, sincos_fast, string_mpfr
 
 # Julia's tools print these, and that can take as long as any of a program's code.
@@ -22,6 +22,13 @@ const MPFR_CONSTANTS = Method[
 ]
 
 const match_pattern = PCRE._exec
+
+const REPLACE_METHODS = (
+    to_string = which(Base._replace_, (String, Tuple{}, Int)),
+    to_stream = which(Base._replace_, (IO, String, Tuple{}, Int)),
+    new_block = which(Base._pat_replacer, (Regex,)),
+    free_block = which(Base._free_pat_replacer, (RegexAndMatchData,)),
+)
 
 # The methods that may drop their `Regex`, which is one of the first two arguments, during a match.
 const REGEX_SEARCHES = Method[

@@ -17,31 +17,11 @@ sleep_thread(microseconds::Int)::Nothing = (
     nothing
 )
 
-thread_state()::Ptr{Cvoid} = Core.getptls()
-
-# Of `gc_state` in `jl_tls_states_t`.
-const GC_STATE_OFFSET = 25
-
-# Whether a collection would have to wait for the thread that has `state`.
-needs_safepoint(state::Ptr{Cvoid})::Bool = 0 ==
-    unsafe_load(Ptr{Int8}(state + GC_STATE_OFFSET), :acquire)
-
-# Has a thread wait at its next safepoint until `release_thread`. This sends no signal to foreign code.
-# Returns how many hold it now.
-function hold_thread(thread::Int)::Int
-    return @ccall jl_safepoint_suspend_thread((thread - 1)::Cint, 0::Cint)::Cint
-end
-
-function release_thread(thread::Int)::Nothing
-    @ccall jl_safepoint_resume_thread((thread - 1)::Cint)::Cint
-    return nothing
-end
-
-function resident_bytes()::Int
-    bytes = Ref(Csize_t(0))
-    @ccall uv_resident_set_memory(bytes::Ref{Csize_t})::Cint
-    return bytes[] % Int
-end
+# Like `atexit`, but `hook` runs after those that are registered earlier as well.
+after_exit_hooks(hook::Function)::Nothing = (
+    @lock Base._atexit_hooks_lock push!(Base.atexit_hooks, hook);
+    nothing
+)
 
 # Every task that has started and has not ended.
 live_tasks()::Vector{Task} = Task[

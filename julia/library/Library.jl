@@ -2,12 +2,14 @@
 module Library
 
 using Libdl: Libdl
+using ..Internals: Internals
 
 export LIBRARY, LOADED, INACTIVE_REASON, LoweringError, Bytes, @native
-export load_library, require_library
+export load_library, require_library, library_path
 export Site, EXPLICIT, ADDED, AUTO, RECURSION, Situation, situation, locks_held, protected
-export AUTOCANCEL, count_collections, signal_obstacle, deliveries
+export AUTOCANCEL, signal_obstacle, deliveries
 
+include("finding.jl")
 include("loading.jl")
 include("runtime.jl")
 

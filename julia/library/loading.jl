@@ -1,7 +1,5 @@
 # Loading the native library, and calling it.
 
-const LIBRARY = normpath(@__DIR__, "..", "..", "deps", "usr", "librustlowering.so")
-
 """
     LoweringError
 
@@ -54,6 +52,7 @@ end
 
 # `obstacle` is a reason that is known already to leave Julia unchanged.
 function load_library(obstacle::Union{Nothing, String})::Nothing
+    LOADED[] = false
     reason = @something(obstacle, open_library(), install_hook(), Some(nothing))
     INACTIVE_REASON[] = reason
     reason === nothing || warn_inactive(reason)
@@ -64,18 +63,31 @@ const REBUILD = "Run `Pkg.build(\"RustLowering\")`, or `make build` in a checkou
 
 # This and `install_hook` return the reason for which they failed, or `nothing`.
 function open_library()::Union{Nothing, String}
-    isfile(LIBRARY) || return "its library is not built. $REBUILD"
-    try
-        # Global, because emitted code and package images refer to the runtime by symbol.
-        Libdl.dlopen(LIBRARY, Libdl.RTLD_NOW | Libdl.RTLD_GLOBAL)
+    present = filter(isfile, library_places())
+    chosen = findfirst(path -> checksum(path) === CHECKSUM, present)
+    chosen === nothing && return absence(present)
+    library = try
+        Libdl.dlopen(present[chosen], Libdl.RTLD_NOW | Libdl.RTLD_LOCAL)
     catch error
         error isa ErrorException || rethrow()
         return "$(error.msg). $REBUILD"
     end
-    mismatch = @ccall LIBRARY.rl_jl_mismatch()::Cstring
+    mismatch = Internals.ask_while_holding(Libdl.dlsym(library, :rl_jl_mismatch))
     mismatch == C_NULL || return "$(unsafe_string(mismatch)). $REBUILD"
+    # Emitted code and package images refer to the runtime by symbol. Until here, they cannot find it.
+    Libdl.dlopen(present[chosen], Libdl.RTLD_NOW | Libdl.RTLD_GLOBAL)
     LOADED[] = true
     return nothing
+end
+
+@noinline function absence(others::Vector{String})::String
+    if !Internals.is_in_system_image(PACKAGE)
+        isempty(others) && return "its library is not built. $REBUILD"
+        return "$(others[1]) is not the library that it was compiled for. Start Julia again"
+    end
+    remedy = "Build the image again, or put its $LIBRARY beside it"
+    isempty(others) && return "the system image has no library. $remedy"
+    return "$(others[1]) is not the library that the system image was built with. $remedy"
 end
 
 function install_hook()::Union{Nothing, String}
@@ -89,6 +101,7 @@ function install_hook()::Union{Nothing, String}
 end
 
 @noinline function warn_inactive(reason::String)::Nothing
+    IS_LINKED_TO_IMAGE[] && error("this system image cannot run without RustLowering: ", reason)
     @warn "RustLowering is inactive, and Julia is unchanged: $reason"
     return nothing
 end

@@ -50,6 +50,3 @@ function deliveries()::@NamedTuple{resets::Int, suspensions::Int}
     @ccall LIBRARY.rl_jl_deliveries(counts::Ptr{Cvoid})::Cvoid
     return counts[]
 end
-
-# Until collections are counted, code from rust-alloc-reuse reuses no object (src/runtime/collections.rs).
-count_collections()::Nothing = @ccall LIBRARY.rl_jl_count_collections()::Cvoid

@@ -1,7 +1,7 @@
 # The last resort: running a function in a task of its own, which the caller can leave behind.
 #
 # The *work* is that task. It runs in the default pool, so the interactive pool stays free for the
-# event loop, the dispatcher and the caller. collections.jl keeps a collection from waiting for it.
+# event loop, the dispatcher and the caller. The scout keeps a collection from waiting for it.
 
 function run_with_grace(f::F, seconds::Real, grace::Real, kills::Bool) where {F}
     grace >= 0 || throw(ArgumentError("`grace` must be zero or more seconds, not $grace"))
@@ -49,7 +49,7 @@ function (work::Work)()
     try
         return work.run(work.f, work.limit)
     finally
-        end_scouting()
+        end_scouting(source_of(work.limit))
     end
 end
 
@@ -57,7 +57,7 @@ end
 @noinline function start_work(work::Work, thread::Union{Nothing, Int})::Task
     task = Internals.pool_task(work, :default)
     thread === nothing || pin!(task, thread)
-    begin_scouting()
+    begin_scouting(source_of(work.limit))
     start_clock!(work.limit)
     return schedule(task)
 end

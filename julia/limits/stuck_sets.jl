@@ -2,10 +2,9 @@
 #
 # A set's body runs in the task of the whole suite, so it cannot be abandoned as `grace` abandons work.
 # The *guard*, a thread of its own, reports a set that is overdue, and frees it or ends the process. It
-# needs neither a pool's thread nor the event loop. Should a collection or the compiler hold up the
-# guard too, the kernel's timers end the process.
+# needs neither a pool's thread nor the event loop. It calls off a collection that waits for the set
+# (src/runtime/guard.rs). Should the compiler hold up the guard too, the kernel's timers end the process.
 
-const GRACE_SETTING = "RUSTLOWERING_TEST_GRACE"
 const DEFAULT_GRACE = 30.0
 # How long the guard may take to notice a set, and to report it.
 const SECONDS_TO_NOTICE = 10.0
@@ -23,7 +22,6 @@ end
 
 const GUARDED = GuardedSet[]
 const GUARDED_LOCK = Threads.SpinLock()
-const GUARD_STARTED = Threads.Atomic{Bool}(false)
 
 clock()::Float64 = time_ns() / 1.0e9
 
@@ -52,19 +50,25 @@ function make_due!(set::GuardedSet, seconds::Float64, margin::Float64 = SECONDS_
             C_NULL::Ptr{Cvoid},
         )::Cint
     end
-    return nothing
+    return tell_guard()
 end
 
-# Allocates only while collections are off, since one would wait for a thread that is stuck.
+# The caller holds the lock.
+function tell_guard()::Nothing
+    seconds = minimum(set -> set.due, GUARDED; init = Inf) - clock()
+    return @ccall LIBRARY.rl_jl_guard_set_due(seconds::Float64)::Cvoid
+end
+
+# Collections are off when the wait returns, since one would wait for a thread that is stuck.
 function run_guard(::Ptr{Cvoid})::Nothing
     GC.enable_finalizers(false)
+    HAS_GUARD[] = true
     while true
-        Internals.sleep_thread(100_000)
+        @ccall gc_safe = true LIBRARY.rl_jl_guard_wait()::Cvoid
         set = @lock GUARDED_LOCK overdue_set()
-        set === nothing && continue
-        GC.enable(false)
         try
-            Internals.@in_scope Tokens.scope_under(nothing) invokelatest(attend_to, set)
+            set === nothing ||
+                Internals.@in_scope Tokens.scope_under(nothing) invokelatest(attend_to, set)
         catch error
             write(Internals.RAW_STDERR, "RustLowering cannot report a test set: $(typeof(error))\n")
             end_process()
@@ -72,6 +76,16 @@ function run_guard(::Ptr{Cvoid})::Nothing
         GC.enable(true)
     end
 end
+
+const START_GUARD = OncePerProcess{Nothing}() do
+    Limits.enrol_threads()
+    Internals.start_thread(@cfunction(run_guard, Cvoid, (Ptr{Cvoid},)))
+    # A new thread waits for any collection, so it must be there before a set can get stuck.
+    while !HAS_GUARD[]
+        Internals.sleep_thread(100)
+    end
+end
+const HAS_GUARD = Threads.Atomic{Bool}(false)
 
 # The innermost. The sets around it wait for it.
 function overdue_set()::Union{Nothing, GuardedSet}
@@ -194,11 +208,11 @@ function guard_set(
     source::RustLowering.CancellationTokenSource,
     grace::Float64,
 )::Nothing
-    source.seconds + grace < Tokens.LONGEST_LIMIT && !Base.generating_output() || return nothing
+    LOADED[] && !Base.generating_output() || return nothing
+    source.seconds + grace < Tokens.LONGEST_LIMIT || return nothing
     timers = isinteractive() ? Ptr{Cvoid}[] : [new_timer(SIGUSR1), new_timer(SIGKILL)]
     set = GuardedSet(description, current_task(), source, grace, Inf, timers)
-    Threads.atomic_xchg!(GUARD_STARTED, true) ||
-        Internals.start_thread(@cfunction(run_guard, Cvoid, (Ptr{Cvoid},)))
+    START_GUARD()
     @lock GUARDED_LOCK begin
         push!(GUARDED, set)
         make_due!(set, source.seconds + grace)
@@ -213,6 +227,7 @@ function unguard_set(source::RustLowering.CancellationTokenSource)::Nothing
         for timer in popat!(GUARDED, index).timers
             @ccall timer_delete(timer::Ptr{Cvoid})::Cint
         end
+        tell_guard()
     end
     return nothing
 end

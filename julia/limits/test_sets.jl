@@ -13,13 +13,13 @@ using RustLowering:
     Tokens,
     Transform
 using RustLowering: iscancelled
+using RustLowering.Library: LIBRARY, LOADED
+using RustLowering.Settings: TEST_GRACE, TEST_TIMEOUT, seconds_in
 using Test: Test, DefaultTestSet
-
-const SETTING = "RUSTLOWERING_TEST_TIMEOUT"
 
 # A `DefaultTestSet` that may have a limit. Nested sets get this type too, with no limit of their own.
 mutable struct LimitedTestSet <: Test.AbstractTestSet
-    # `nothing` in the root, which `SETTING` puts around the top-level sets.
+    # `nothing` in the root, which `TEST_TIMEOUT` puts around the top-level sets.
     const results::Union{Nothing, DefaultTestSet}
     const seconds::Float64
     const limit::Union{Nothing, Limits.OwnLimit}
@@ -30,13 +30,6 @@ mutable struct LimitedTestSet <: Test.AbstractTestSet
 end
 
 include("stuck_sets.jl")
-
-function seconds_in(setting::String, default::Float64)::Float64
-    text = strip(get(ENV, setting, ""))
-    seconds = isempty(text) ? default : tryparse(Float64, text)
-    seconds !== nothing && seconds > 0 && return seconds
-    return throw(ArgumentError("$setting must be a positive number of seconds, not $(repr(text))"))
-end
 
 is_root(set::Test.AbstractTestSet)::Bool = set isa LimitedTestSet && set.results === nothing
 
@@ -56,7 +49,7 @@ function LimitedTestSet(
     source = Limits.source_of(limit)
     scope = Tokens.scope_under(CancellationToken(source))
     scope = Internals.Scope(scope, ENCLOSING_SETS, (ENCLOSING_SETS[]..., source))
-    guard_set(results.description, source, seconds_in(GRACE_SETTING, DEFAULT_GRACE))
+    guard_set(results.description, source, seconds_in(TEST_GRACE, DEFAULT_GRACE))
     Limits.open!(limit, typemax(UInt))
     Limits.start_clock!(limit)
     Internals.set_scope!(scope)
@@ -126,6 +119,7 @@ end
 # A set puts its own task under a limit in the middle of a function, which has to be compiled with
 # checks before that.
 function prepare_for_limits()::Nothing
+    LOADED[] || return nothing
     RustLowering.autocancel!(true)
     return Transform.need_checks_everywhere(true)
 end
@@ -161,10 +155,10 @@ precompile(attend_to, (GuardedSet,))
 
 function __init__()::Nothing
     Transform.add_diverts(DIVERTS)
-    (all(isspace, get(ENV, SETTING, "")) || Base.generating_output()) && return nothing
-    seconds = seconds_in(SETTING, Inf)
+    (all(isspace, get(ENV, TEST_TIMEOUT, "")) || Base.generating_output()) && return nothing
+    seconds = seconds_in(TEST_TIMEOUT, Inf)
     if Test.get_testset_depth() > 0
-        @warn "$SETTING is ignored, because RustLowering was loaded inside a test set"
+        @warn "$TEST_TIMEOUT is ignored, because RustLowering was loaded inside a test set"
         return nothing
     end
     prepare_for_limits()

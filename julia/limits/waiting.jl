@@ -56,8 +56,16 @@ end
 function frames_at(addresses::Vector{Ptr{Cvoid}}, reason::Symbol)::Vector{StackTraces.StackFrame}
     stack = StackTraces.StackFrame[]
     foreach(address -> append!(stack, StackTraces.lookup(address)), addresses)
-    keeps_c = reason in (:foreign_call, :foreign_caller)
-    return filter!(frame -> (keeps_c || !frame.from_c) && frame !== StackTraces.UNKNOWN, stack)
+    filter!(frame -> frame !== StackTraces.UNKNOWN, stack)
+    reason === :foreign_caller && return stack
+    # Below a foreign call's own frames, those of C are Julia's runtime.
+    is_in_call = reason === :foreign_call
+    kept = StackTraces.StackFrame[]
+    for frame in stack
+        is_in_call &= frame.from_c
+        (is_in_call || !frame.from_c) && push!(kept, frame)
+    end
+    return kept
 end
 
 function seconds_since_request(source::CancellationTokenSource)::Float64

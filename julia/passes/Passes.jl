@@ -3,6 +3,7 @@ module Passes
 
 using Libdl: Libdl
 using ..Library
+using ..Library: Library
 using ..Internals: Internals
 using ..Limits: autocancel!
 using ..Transform: Transform
@@ -23,5 +24,7 @@ include("inspect/explain.jl")
 include("rlopt.jl")
 include("statepoints.jl")
 include("sysimage.jl")
+
+using .Rlopt: rlopt
 
 end

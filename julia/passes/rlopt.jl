@@ -1,4 +1,12 @@
 # `rlopt`, a command line that follows LLVM's `opt`.
+module Rlopt
+
+# Its time goes in the library. Compiled, it would be a tenth of the package's image.
+Base.Experimental.@compiler_options compile = min optimize = 0 infer = false
+
+using ...Library
+using ...Internals: Internals
+using ..Passes: load_passes, passes, verify!, versions
 
 const RLOPT_HELP = """
     rlopt: runs LLVM's, Julia's and RustLowering's passes on LLVM IR
@@ -148,7 +156,7 @@ function rlopt(
     return nothing
 end
 
-function rlopt_main(arguments::Vector{String})::Int
+function main(arguments::Vector{String})::Int
     try
         rlopt(arguments, stdin, stdout)
         return 0
@@ -159,5 +167,4 @@ function rlopt_main(arguments::Vector{String})::Int
     end
 end
 
-precompile(rlopt_main, (Vector{String},))
-precompile(rlopt, (Vector{String}, IO, IO))
+end

@@ -9,7 +9,7 @@ using ..Library
 using ..Internals: Internals, AsyncCondition, GenericCondition, PRIVATE_METHODS, Process
 using ..Internals: @in_scope, LibuvStream, STREAM_METHODS, keyword_body
 using ..Tokens
-using ..Tokens: Delimiter, watching
+using ..Tokens: Delimiter, throw_in, watching
 using ..Transform: Transform, AFTER, BEFORE, DIVERTS, INSTEAD, Divert
 
 push!(Transform.REPAIR_MODULES, Repairs)
@@ -18,6 +18,7 @@ include("declaring.jl")
 include("waits.jl")
 include("sorting.jl")
 include("updates.jl")
+include("patterns.jl")
 include("loading.jl")
 include("locks.jl")
 include("streams.jl")

@@ -24,13 +24,12 @@ function divert!(
     return nothing
 end
 
-divert(timing::Transform.Timing, advice, method::Method; options...)::Nothing = divert!(
-    DIVERTS,
-    timing,
-    advice,
-    method;
+divert(
+    timing::Transform.Timing,
+    @nospecialize(advice),
+    method::Method;
     options...,
-)
+)::Nothing = divert!(DIVERTS, timing, advice, method; options...)
 
 repair(advice, method::Method; options...)::Nothing = divert(
     INSTEAD,
@@ -39,6 +38,10 @@ repair(advice, method::Method; options...)::Nothing = divert(
     is_repair = true,
     options...,
 )
+
+shielded(original::Original, arguments::Vararg{Any, N}) where {N} = @in_scope scope_under(
+    nothing,
+) original(arguments...)
 
 # Returns `update()`. If a request stops that, `mend()` runs first.
 @inline function mending(update::U, mend::M) where {U, M}

@@ -2,7 +2,7 @@
 
 # An event is given to one waiter, so a late limit must not lose it.
 @inline function taking_event(wait::F, monitor) where {F}
-    event = watching(wait, monitor.notify)
+    event = watching(wait, monitor.notify, throw_in)
     Tokens.note_hand_over(monitor, nothing)
     return event
 end
@@ -20,6 +20,7 @@ divert(INSTEAD, watch_folder, which(FileWatching.watch_folder, (String, Real)))
 wait_for_descriptor(original, watcher, mask) = watching(
     () -> original(watcher, mask),
     watcher.notify,
+    throw_in,
 )
 divert(INSTEAD, wait_for_descriptor, STREAM_METHODS.wait_for_descriptor)
 

@@ -7,9 +7,6 @@ end
 repair(eval_with_checks, which(Core.eval, (Module, Any)))
 
 # A package that is half loaded stays so for the rest of the process.
-shielded(original::Original, arguments::Vararg{Any, N}) where {N} = @in_scope scope_under(
-    nothing,
-) original(arguments...)
 foreach(method -> divert(INSTEAD, shielded, method), PRIVATE_METHODS.loaders)
 
 # Julia notes that a finalizer is running only when the collector has called it.

@@ -1,7 +1,7 @@
 # Accepting, connecting, receiving datagrams and resolving names.
 
 function accept_client(original, server::Internals.LibuvServer, client::LibuvStream)
-    watching(() -> original(server, client), server.cond)
+    watching(() -> original(server, client), server.cond, throw_in)
     Tokens.note_hand_over(server, nothing)
     return client
 end
@@ -9,7 +9,7 @@ divert(INSTEAD, accept_client, which(Sockets.accept, (Internals.LibuvServer, Lib
 
 # As after a failed attempt, the socket is closed. The caller may never have seen it.
 wait_connected(original, socket::LibuvStream)::Nothing = mending(
-    () -> watching(() -> original(socket), socket.cond),
+    () -> watching(() -> original(socket), socket.cond, throw_in),
     () -> close(socket),
 )
 divert(INSTEAD, wait_connected, STREAM_METHODS.wait_connected)

@@ -19,28 +19,22 @@ is_plain(::Any)::Bool = false
 # The key under which a task keeps the copy that it is sorting. Base's methods call each other on it.
 struct WorkingCopy end
 
+is_working_copy(array)::Bool = get(task_local_storage(), WorkingCopy, nothing) === array
+working_on(update::U, array) where {U} = task_local_storage(update, WorkingCopy, array)
+
 # Returns `sort(array)`, or `finish(sort(copy))`. `orderings` are the arguments that may run a program's code.
 @inline function sorting(sort::S, finish::F, array::AbstractArray, orderings::Tuple) where {S, F}
     if is_plain(array) && all(map(is_plain, orderings))
         length(array) <= BRIEF_SORT && return protected(() -> sort(array))
         AUTOCANCEL[] || return sort(array)
     end
-    storage = task_local_storage()
-    outer = get(storage, WorkingCopy, nothing)
-    outer === array && return sort(array)
-    try
-        if array isa Vector
-            copy = storage[WorkingCopy] = snapshot(array)
-            sort(copy)
-            protected(() -> copy!(array, copy))
-            return finish()
-        end
-        # Another type may have a sort of its own, or indices that a copy would not.
-        storage[WorkingCopy] = array
-        return restoring(() -> sort(array), array)
-    finally
-        outer === nothing ? delete!(storage, WorkingCopy) : (storage[WorkingCopy] = outer)
-    end
+    is_working_copy(array) && return sort(array)
+    # Another type may have a sort of its own, or indices that a copy would not.
+    array isa Vector || return working_on(() -> restoring(() -> sort(array), array), array)
+    copy = snapshot(array)
+    working_on(() -> sort(copy), copy)
+    protected(() -> copy!(array, copy))
+    return finish()
 end
 
 function whole_sort!(
@@ -88,7 +82,7 @@ function whole_sort_range!(
 ) where {N}
     sort(target) = original(target, lo, hi, alg, order, rest...)
     # Only the range is copied: a caller may sort many short ranges of one long vector.
-    is_part = get(task_local_storage(), WorkingCopy, nothing) === vector
+    is_part = is_working_copy(vector)
     is_part || !checkbounds(Bool, vector, lo:hi) || return sorting_part(sort, vector, lo:hi, order)
     return sort(vector)
 end
@@ -101,9 +95,7 @@ function sorting_part(
 ) where {S}
     is_brief = length(part) <= BRIEF_SORT || !AUTOCANCEL[]
     is_plain(vector) && is_plain(order) && is_brief && return protected(() -> sort(vector))
-    return task_local_storage(WorkingCopy, vector) do
-        restoring(() -> sort(vector), view(vector, part))
-    end
+    return working_on(() -> restoring(() -> sort(vector), view(vector, part)), vector)
 end
 
 for alg in (Internals.QuickSortAlg, PartialQuickSort{Int}, Algorithm)
@@ -124,11 +116,7 @@ whole_permute!(original, vector, order::AbstractVector) = vector isa AbstractArr
     restoring(() -> original(vector, order), vector) :
     original(vector, order)
 repair(whole_permute!, which(permute!, (Vector{Int}, Vector{Int})))
-
-whole_invpermute!(original, vector, order::AbstractVector) = vector isa AbstractArray ?
-    restoring(() -> original(vector, order), vector) :
-    original(vector, order)
-repair(whole_invpermute!, which(invpermute!, (Vector{Int}, Vector{Int})))
+repair(whole_permute!, which(invpermute!, (Vector{Int}, Vector{Int})))
 
 # Any other `shuffle!` only swaps.
 whole_shuffle!(original, rng::Random.AbstractRNG, flags::AbstractArray{Bool}) = restoring(

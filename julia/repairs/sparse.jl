@@ -3,7 +3,7 @@
 
 using RustLowering: Internals, Transform
 using RustLowering.Library: protected
-using RustLowering.Repairs: WorkingCopy, divert!, mending, snapshot
+using RustLowering.Repairs: divert!, is_working_copy, mending, snapshot, working_on
 using SparseArrays: SparseArrays, SparseMatrixCSC, SparseVector, nonzeros, rowvals
 
 const LONG_UPDATES = (
@@ -42,20 +42,17 @@ function (::WholeUpdate{position, is_varargs, is_partial})(
     given::Vararg{Any, N},
 ) where {position, is_varargs, is_partial, N}
     arguments = is_varargs ? (given[1:(N - 1)]..., given[N]...) : given
-    target, storage = arguments[position], task_local_storage()
-    stored, outer = buffers(target), get(storage, WorkingCopy, nothing)
-    (isempty(stored) || outer === stored[1]) && return original(arguments...)
+    target = arguments[position]
+    stored = buffers(target)
+    (isempty(stored) || is_working_copy(stored[1])) && return original(arguments...)
     # An update of a few entries takes less time than the snapshot would.
     touched = target isa SubArray || !is_partial ?
         length(target) :
         maximum(argument -> argument === target ? 0 : reach(argument, target), arguments)
     touched < length(stored[end]) ÷ 8 && return protected(() -> original(arguments...))
     saved = map(snapshot, stored)
-    try
-        storage[WorkingCopy] = stored[1]
-        return mending(() -> original(arguments...), () -> foreach(copy!, stored, saved))
-    finally
-        outer === nothing ? delete!(storage, WorkingCopy) : (storage[WorkingCopy] = outer)
+    return working_on(stored[1]) do
+        mending(() -> original(arguments...), () -> foreach(copy!, stored, saved))
     end
 end
 

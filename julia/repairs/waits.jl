@@ -12,7 +12,12 @@ divert(
 before_wait(_, ::typeof(wait), task::Task)::Nothing = Tokens.wait_for_task(task)
 divert(BEFORE, before_wait, keyword_body(wait, (Task,)))
 
-before_wait(process::Process, ::Bool)::Nothing = Tokens.wait_for_process(process)
+# Only `open(f, command)` waits without syncing, after an error in `f`. A timer of its own then ends the process.
+function before_wait(process::Process, is_synced::Bool)::Nothing
+    source = Tokens.limit_source()
+    is_synced || source === nothing || !Tokens.is_being_handled(source) || rethrow()
+    return Tokens.wait_for_process(process)
+end
 divert(BEFORE, before_wait, which(wait, (Process, Bool)))
 
 # Otherwise Base waits on a channel.
@@ -59,3 +64,6 @@ divert(AFTER, after_hand_over, which(Base.acquire, (Base.Semaphore,)))
 
 after_release(_, ::Base.Semaphore)::Nothing = Tokens.note_hand_over(nothing, nothing)
 divert(AFTER, after_release, which(Base.release, (Base.Semaphore,)))
+
+# The task that reports a failure would inherit the token, and be stopped by the very request that it reports.
+divert(INSTEAD, shielded, which(errormonitor, (Task,)))

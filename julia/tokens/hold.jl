@@ -9,6 +9,11 @@ function current_limit()::Union{Nothing, Limit{CancellationTokenSource}}
     return token === nothing ? nothing : token.source.limit
 end
 
+function limit_source()::Union{Nothing, CancellationTokenSource}
+    limit = current_limit()
+    return limit === nothing ? nothing : limit.source
+end
+
 # The limit, if the running task is the one that opened it.
 function own_limit(source::CancellationTokenSource)::Union{Nothing, Limit{CancellationTokenSource}}
     limit = source.limit
@@ -16,13 +21,15 @@ function own_limit(source::CancellationTokenSource)::Union{Nothing, Limit{Cancel
 end
 
 # Why a request of `source` must wait, or `nothing`. `own_locks` are released by the code that asks.
-# Without `walks_stack` it is quick, and misses C code that has called back.
+# Without `walks_stack` it is quick, and misses C code that has called back. Marks tell of a `finally`
+# block that was entered normally. Without autocancel they are there for the sake of locks alone.
 function hold(
     source::CancellationTokenSource,
     here::Situation,
     own_locks::Int,
     site::Site = ADDED;
     walks_stack::Bool = true,
+    heeds_marks::Bool = AUTOCANCEL[],
 )::Union{Nothing, Symbol}
     # Generators, macros and the loader run here, and their callers expect no such exception.
     here.is_in_compiler && return :compiler
@@ -44,8 +51,21 @@ function hold(
         is_called_by_foreign_code(limit === nothing ? typemax(UInt) : limit.frame) &&
         return :foreign_caller
     # A `finally` block, or a `catch` block that has this request, gets time to finish.
-    (here.cleanups > start.cleanups || is_being_handled(source)) && return :cleanup
-    return nothing
+    heeds_marks && here.cleanups > start.cleanups && return :cleanup
+    return is_being_handled(source) ? :cleanup : nothing
+end
+
+# The same, and the limit keeps a reason for `waiting_requests`.
+function noted_hold(
+    source::CancellationTokenSource,
+    here::Situation,
+    own_locks::Int,
+    site::Site = ADDED;
+    options...,
+)::Union{Nothing, Symbol}
+    reason, limit = hold(source, here, own_locks, site; options...), own_limit(source)
+    reason === nothing || limit === nothing || (limit.hold = reason)
+    return reason
 end
 
 function is_called_by_foreign_code(frame::UInt)::Bool
@@ -67,12 +87,16 @@ function is_being_handled(source::CancellationTokenSource)::Bool
     return false
 end
 
+# Distributed's `RemoteException`, once that is loaded. A method for it would invalidate the callers.
+const REMOTE_EXCEPTION = Ref{Type}(Union{})
+
 # The request that `error` is, or only wraps.
 function request_in(@nospecialize(error))::Union{Nothing, CancellationRequest}
     error isa CancellationRequest && return error
     error isa TaskFailedException && return request_in(error.task.result)
     error isa Union{LoadError, InitError} && return request_in(error.error)
     error isa CapturedException && return request_in(error.ex)
+    error isa REMOTE_EXCEPTION[] && return request_in(getfield(error, :captured))
     error isa CompositeException || return nothing
     found = nothing
     for part in error.exceptions
@@ -126,14 +150,11 @@ function allowance(source::CancellationTokenSource)::Allowance
 end
 
 function is_stoppable_at(site::Site, source::CancellationTokenSource, here::Situation)::Bool
-    reason = hold(source, here, 0, site)
+    reason = noted_hold(source, here, 0, site)
     # Without autocancel, only the program's own `@cancellable` code could be cut short.
     reason === :cleanup && AUTOCANCEL[] && has_overrun!(allowance(source)) && return true
-    reason === nothing &&
-        return site != RECURSION || (allowance(source).entries += 1) > ENTRIES_TO_PASS
-    limit = own_limit(source)
-    limit === nothing || (limit.hold = reason)
-    return false
+    reason === nothing || return false
+    return site != RECURSION || (allowance(source).entries += 1) > ENTRIES_TO_PASS
 end
 
 function has_overrun!(allowed::Allowance)::Bool

@@ -2,25 +2,10 @@
 #
 # The watcher is listed before the function takes the condition's lock, so a request may come before the
 # task is in the queue. A helper tries again until it is, or the call is over.
+#
+# An *interrupt* is given the watcher. It ends the wait, and tells whether the task was in it.
 
 const RETRY_SECONDS = 1.0e-3
-
-# Returns `call()`, which waits on `condition`. `interrupt(watcher)` ends that wait, and tells whether the
-# task was in it.
-@inline function watching(call::F, condition::ThreadSynchronizer, interrupt = throw_in) where {F}
-    watcher = watch_limit(condition, 0, interrupt)
-    watcher === nothing && return call()
-    started = time_ns()
-    try
-        iscancelled(watcher.source) && wake(watcher)
-        value = call()
-        end_wait(watcher, started, false)
-        return value
-    catch error
-        end_wait(watcher, started, error isa CancellationRequest)
-        rethrow()
-    end
-end
 
 struct Interruption
     watcher::Watcher
@@ -33,14 +18,6 @@ function (work::Interruption)()::Nothing
         sleep(RETRY_SECONDS)
     end
     return nothing
-end
-
-function throw_in(watcher::Watcher)::Bool
-    @lock watcher.condition::ThreadSynchronizer begin
-        is_queued(watcher) || return false
-        schedule(watcher.task, cancellation_request(watcher.source); error = true)
-    end
-    return true
 end
 
 # A socket that receives with no task waiting drops the datagram, so both end under one lock.

@@ -2,15 +2,30 @@
 # ends them, and a bare source does not.
 
 # Like `wait(condition)`. `own_locks` is how many locks the caller releases if that throws.
-function wait_under_limit(condition::GenericCondition, own_locks::Int)
-    watcher = watch_limit(condition, own_locks)
-    watcher === nothing && return wait_undiverted(condition)
+wait_under_limit(condition::GenericCondition, own_locks::Int) = watching(
+    () -> wait_undiverted(condition),
+    condition,
+    nothing,
+    own_locks,
+)
+
+# Returns `call()`, which waits on `condition`. Without an `interrupt` (library_waits.jl), the caller holds
+# the condition's lock, and `call` does nothing but wait.
+@inline function watching(
+    call::F,
+    condition::GenericCondition,
+    interrupt,
+    own_locks::Int = 0,
+) where {F}
+    watcher = watch_limit(condition, own_locks, interrupt)
+    watcher === nothing && return call()
     started = time_ns()
     try
         if iscancelled(watcher.source)
-            watcher.delay == 0 ? throw(cancellation_request(watcher.source)) : wake(watcher)
+            is_due = interrupt === nothing && watcher.delay == 0
+            is_due ? throw(cancellation_request(watcher.source)) : wake(watcher)
         end
-        value = wait_undiverted(condition)
+        value = call()
         end_wait(watcher, started, false)
         return value
     catch error
@@ -23,15 +38,12 @@ end
 @noinline function watch_limit(
     condition::GenericCondition,
     own_locks::Int,
-    @nospecialize(interrupt = nothing),
+    @nospecialize(interrupt),
 )::Union{Nothing, Watcher}
-    token = CANCEL_TOKEN[]
-    limit = token === nothing ? nothing : token.source.limit
-    (token === nothing || limit === nothing) && return nothing
-    source = limit.source::CancellationTokenSource
-    reason = hold(source, situation(), own_locks)
+    source = limit_source()
+    source === nothing && return nothing
+    reason = noted_hold(source, situation(), own_locks)
     reason === nothing && return watch(source, condition, 0.0, interrupt)
-    own_limit(source) === nothing || (limit.hold = reason)
     reason === :cleanup || return nothing
     return watch(source, condition, max(allowance(source).seconds, 1.0e-3), interrupt)
 end

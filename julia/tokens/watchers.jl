@@ -111,7 +111,8 @@ function wake(watcher::Watcher)::Nothing
     watcher.interrupt === nothing || return (schedule(helper_task(Interruption(watcher))); nothing)
     condition = watcher.condition
     if watcher.delay == 0 && !(condition isa Condition) && trylock(condition.lock)
-        return wake_and_unlock(watcher)
+        throw_and_unlock(watcher)
+        return nothing
     end
     helper = helper_task(LateWake(watcher))
     if condition isa Condition
@@ -130,24 +131,25 @@ end
 
 function (work::LateWake)()::Nothing
     work.watcher.delay > 0 && sleep(work.watcher.delay)
-    lock(work.watcher.condition.lock)
-    return wake_and_unlock(work.watcher)
+    throw_in(work.watcher)
+    return nothing
 end
 
 is_queued(watcher::Watcher)::Bool = (@atomic watcher.active) &&
     watcher.task.queue === watcher.condition.waitq
 
-function wake_and_unlock(watcher::Watcher)::Nothing
-    condition = watcher.condition
+# Throws the request in the task if it is waiting, and returns whether it was.
+throw_in(watcher::Watcher)::Bool = (lock(watcher.condition.lock); throw_and_unlock(watcher))
+
+function throw_and_unlock(watcher::Watcher)::Bool
     try
-        if is_queued(watcher)
-            leave_queue!(watcher)
-            schedule(watcher.task, cancellation_request(watcher.source); error = true)
-        end
+        is_queued(watcher) || return false
+        leave_queue!(watcher)
+        schedule(watcher.task, cancellation_request(watcher.source); error = true)
+        return true
     finally
-        unlock(condition.lock)
+        unlock(watcher.condition.lock)
     end
-    return nothing
 end
 
 # Base's queues are linked one way, so it would search for the task past all that wait ahead of it.

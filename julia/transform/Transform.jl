@@ -1,5 +1,5 @@
 # Changing the lowered source of methods, and replacing the code that was compiled from the old source.
-# docs/transform.md describes the whole.
+# docs/internals/transform.md describes the whole.
 #
 # - A *rewrite* changes a method's source. It adds checks, or it is a *divert*, which sends a call that
 #   runs under a token to a function of julia/repairs.

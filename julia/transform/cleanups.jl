@@ -15,6 +15,44 @@ const CLEANUP_MARKS = let effects = Internals.HARMLESS | Internals.NOTHROW
     )
 end
 
+# Without autocancel, a wait for a lock must still know cleanup. Code in an image is compiled again for
+# that only if it must be anyway, and no mark goes into a new image.
+function needs_marks(code::CodeInstance)::Bool
+    level() == DIVERTED && !terminates(code) && !Base.generating_output() || return false
+    return !is_in_image(code) || code in STATE.undiverted
+end
+
+# A program's code that lacks its marks. Dynamic dispatch may reach it, so it counts as undiverted.
+function unmarked_code()::Vector{CodeInstance}
+    found = CodeInstance[]
+    level() == DIVERTED && !Base.generating_output() || return found
+    for method in Internals.all_methods()
+        origin_of(method.module) == FROM_PROGRAM &&
+            Internals.append_code!(found, method, STATE.world)
+    end
+    return filter!(found) do code
+        terminates(code) || haskey(STATE.current, code) ?
+            false :
+            mark_cleanups!(instance_of(code).def::Method) > get(STATE.stamps, code, 0)
+    end
+end
+
+# Gives `method` its marks and no checks, and returns the time of that, or zero if it has none.
+function mark_cleanups!(method::Method)::Int
+    haskey(STATE.rewrites, method) && return rewritten_at(method)
+    rewrite = STATE.rewrites[method] = Rewrite(nothing, 0x00, false, 0)
+    is_plain = role_of(method) == ORDINARY && !method.is_for_opaque_closure
+    is_plain && Internals.has_source(method) || return 0
+    original, marks = Internals.stored_source(method), Insertion[]
+    code = Internals.source_of(method, original)
+    add_cleanup_marks!(marks, code, CLEANUP_MARKS)
+    isempty(marks) && return 0
+    code.has_fcall = true
+    Internals.store_source!(method, Internals.stored_source(method, insert_all!(code, marks)))
+    rewrite.original = original
+    return rewrite.stamp = tick!()
+end
+
 function add_cleanup_marks!(
     insertions::Vector{Insertion},
     code::CodeInfo,

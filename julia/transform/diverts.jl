@@ -14,6 +14,9 @@ struct Divert
     exempt::Type
     # Whether it matters only where a check can throw inside the call.
     is_repair::Bool
+
+    # One specialisation, and not one for each divert.
+    Divert(@nospecialize(fields...)) = new(fields...)
 end
 
 const DIVERTS = IdDict{Method, Divert}()

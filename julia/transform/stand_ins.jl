@@ -69,7 +69,7 @@ function scan!()::Nothing
             !haskey(STATE.current, code) &&
             needs_divert(code, instance, DIVERTS[method])
     end
-    add_callers!(STATE.undiverted, diverted)
+    add_callers!(STATE.undiverted, append!(diverted, unmarked_code()))
     add_callers!(STATE.entering, scope_makers())
     suspects = filter!(Internals.is_cached, collect(STATE.undiverted))
     if level() == CHECKED

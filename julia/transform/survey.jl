@@ -168,6 +168,7 @@ function is_outdated(survey::Survey, node::Node)::Bool
     code, instance = node.code, instance_of(node.code)
     method = instance.def
     method isa Method || return false
+    needs_marks(code) && mark_cleanups!(method) > node.stamp && return true
     code in STATE.undiverted && return true
     if get(STATE.diverted, method, 0) > node.stamp
         needs_divert(code, instance, DIVERTS[method]) && return true

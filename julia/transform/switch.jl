@@ -79,7 +79,7 @@ function change_level(wanted::Level)::Nothing
         before == UNTOUCHED && install()
         before == wanted ||
             with_state() do
-                before == CHECKED && remove_checks!()
+                before == CHECKED ? remove_checks!() : undo_rewrites!()
                 @atomic STATE.level = wanted
                 empty!(STATE.current)
                 apply_diverts!()

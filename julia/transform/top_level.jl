@@ -3,14 +3,24 @@
 # Under a token, `eval` wraps each statement in a macro call. Julia expands that when it gets to the
 # statement, and the macro hands back the statement lowered, with checks.
 
-# The interpreter cannot make a foreign call, but it can call this. It has no loop, so with the effects
-# of any other check, inference would evaluate it.
-@eval @inline top_level_check()::Nothing = $(
-    foreign_call("rl_loop_check", Nothing, Internals.HARMLESS)
-)
-
-@eval @inline enter_cleanup()::Nothing = $(CLEANUP_MARKS.enter)
-@eval @inline leave_cleanup()::Nothing = $(CLEANUP_MARKS.leave)
+# The interpreter cannot make a foreign call, but it can call these. The check has no loop, so with the
+# effects of any other check, inference would evaluate it.
+#
+# A system image that is built without the library compiles them too, and would not start if it named
+# one of the library's symbols. There they look it up when they are first called.
+for (f, symbol, call) in (
+        (
+            :top_level_check,
+            :rl_loop_check,
+            foreign_call("rl_loop_check", Nothing, Internals.HARMLESS),
+        ),
+        (:enter_cleanup, :rl_enter_cleanup, CLEANUP_MARKS.enter),
+        (:leave_cleanup, :rl_leave_cleanup, CLEANUP_MARKS.leave),
+    )
+    linked = QuoteNode(call)
+    looked_up = QuoteNode(:(ccall(($(QuoteNode(symbol)), LIBRARY), Cvoid, ())))
+    @eval @inline @generated $f() = LOADED[] ? $linked : $looked_up
+end
 
 const TOP_LEVEL_CHECK = Expr(:call, QuoteNode(top_level_check))
 const TOP_LEVEL_MARKS = CleanupMarks(

@@ -8,11 +8,12 @@
 //!
 //! Only modules bound for the JIT may use this store. An image outlives the process.
 
+use std::sync::Arc;
+
 use once_cell::sync::Lazy;
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
-use super::escape::loans::Borrows;
 use crate::abi::Verdict;
 
 /// The facts about one function. The default claims nothing.
@@ -20,8 +21,23 @@ use crate::abi::Verdict;
 pub struct Summary {
     /// How it behaves inside a caller's region, once it has been checked.
     pub verdict: Option<Verdict>,
-    /// The parameters that it does not capture, once it has been checked.
-    pub borrows: Option<Borrows>,
+    /// Once it follows the rules of `rust-alloc-reuse`.
+    pub conduct: Option<Conduct>,
+}
+
+/// What a function does to its thread's tape.
+#[derive(Clone, Debug)]
+pub struct Conduct {
+    /// No call to it returns with the tape still on.
+    pub always_flushes: bool,
+    /// It may put objects on the tape.
+    pub allocates: bool,
+    /// It follows the rules only if these callees turn out to.
+    pub unsettled: Arc<[Arc<str>]>,
+    /// Its floating-point results may depend on the processor that it was compiled for.
+    pub rounding_varies: bool,
+    /// If it needs no edit but for calls to native methods, the addresses of their records.
+    pub only_lends_to: Option<Arc<[usize]>>,
 }
 
 static SUMMARIES: Lazy<RwLock<FxHashMap<Box<str>, Summary>>> = Lazy::new(RwLock::default);

@@ -7,6 +7,7 @@ use crate::runtime::layout;
 
 /// Why this process must not use the library, or null. The text is never freed. No other entry
 /// point is safe before this one, for even making a Julia string depends on Julia's layouts.
+/// [`layout::check`] says what the caller must hold.
 #[unsafe(no_mangle)]
 extern "C" fn rl_jl_mismatch() -> *const c_char {
     // SAFETY: the caller is a `ccall` on a Julia thread.

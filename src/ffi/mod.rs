@@ -6,7 +6,7 @@ mod plugin;
 
 // What only Julia calls.
 #[cfg(feature = "julia")]
-mod collections;
+mod grace;
 #[cfg(feature = "julia")]
 mod interrupt;
 #[cfg(feature = "julia")]
@@ -18,7 +18,11 @@ mod pipeline;
 #[cfg(feature = "julia")]
 mod points;
 #[cfg(feature = "julia")]
+mod remote;
+#[cfg(feature = "julia")]
 mod reply;
+#[cfg(feature = "julia")]
+mod reuse;
 #[cfg(feature = "julia")]
 mod source;
 #[cfg(feature = "julia")]

@@ -14,8 +14,36 @@ use crate::runtime::julia::{CALLBACKS, Callbacks, Key, State, Task};
 use crate::runtime::situation::Situation;
 use crate::runtime::{attend, countdown, frames, region, signals, threads};
 
+/// Keeps all the general registers but `r11`, so that a loop need not spill them around its poll.
+// SAFETY: it passes its arguments on, with an aligned stack, and restores what it has pushed.
+#[cfg(target_arch = "x86_64")]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 unsafe extern "C" fn rl_attend(state: State, key: Key, site: Site) {
+    std::arch::naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        ".cfi_adjust_cfa_offset 8",
+        ".cfi_rel_offset rbp, 0",
+        "mov rbp, rsp",
+        ".cfi_def_cfa_register rbp",
+        ".irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10",
+        "push \\register",
+        ".endr",
+        "call {attend}",
+        ".irp register, r10, r9, r8, rdi, rsi, rdx, rcx, rax",
+        "pop \\register",
+        ".endr",
+        "pop rbp",
+        ".cfi_def_cfa rsp, 8",
+        "ret",
+        ".cfi_endproc",
+        attend = sym attend_as_in_c,
+    )
+}
+
+#[cfg_attr(not(target_arch = "x86_64"), unsafe(export_name = "rl_attend"))]
+unsafe extern "C" fn attend_as_in_c(state: State, key: Key, site: Site) {
     // SAFETY: rust-cancellation emits this call, with its own thread's state and no region.
     unsafe { attend::attend(state, key, site) }
 }

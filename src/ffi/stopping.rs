@@ -9,10 +9,16 @@ use crate::runtime::libraries::{self, Extent};
 
 /// Returns the number for `rl_jl_disarm_call`, or -1 if the thread is armed already.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn rl_jl_arm_call(source: u64, code: *const CodeRange, count: usize) -> isize {
+unsafe extern "C" fn rl_jl_arm_call(
+    source: u64,
+    code: *const CodeRange,
+    count: usize,
+    may_pause: bool,
+) -> isize {
     // SAFETY: the caller is Julia code, and passes a tuple of that many ranges.
     let (state, code) = unsafe { (State::current(), std::slice::from_raw_parts(code, count)) };
-    abandon::arm(state, source, code).map_or(-1, |number| number as isize)
+    // SAFETY: julia/foreign lets only those calls pause whose arguments are kept alive.
+    unsafe { abandon::arm(state, source, code, may_pause) }.map_or(-1, |number| number as isize)
 }
 
 #[unsafe(no_mangle)]
@@ -49,7 +55,7 @@ unsafe extern "C" fn rl_jl_open_ledger(gmp: &Gmp) -> bool {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn rl_jl_close_ledger(gmp: &Gmp, undo: bool) {
+unsafe extern "C" fn rl_jl_close_ledger(gmp: &Gmp, undo: bool) -> usize {
     // SAFETY: julia/foreign/ledger.jl puts back whatever could point to a new block.
     unsafe { ledger::close(gmp, undo) }
 }

@@ -92,6 +92,13 @@ impl<'ir> Value<'ir> {
         }
     }
 
+    /// The address, if this pointer is a constant number.
+    pub fn as_address(self) -> Option<u64> {
+        let is_cast = !llvm!(LLVMIsAConstantExpr(self.0)).is_null()
+            && llvm!(LLVMGetConstOpcode(self.0)) == LLVMOpcode::LLVMIntToPtr;
+        is_cast.then(|| self.operand(0).as_uint()).flatten()
+    }
+
     /// The bytes behind this pointer that its own attributes or metadata promise to be readable, and
     /// whether it may be null instead.
     pub fn readable_bytes(self, module: Module<'ir>) -> (u64, bool) {
@@ -160,7 +167,16 @@ impl<'ir> Inst<'ir> {
 
     /// Whether its `!alias.scope` lists the scope of this name.
     pub fn is_in_alias_scope(self, name: &str) -> bool {
-        let scopes = self.attached_node("alias.scope").into_iter().flatten();
+        self.lists_scope("alias.scope", name)
+    }
+
+    /// Whether it promises to touch nothing in the scope of this name.
+    pub fn avoids_alias_scope(self, name: &str) -> bool {
+        self.lists_scope("noalias", name)
+    }
+
+    fn lists_scope(self, kind: &str, name: &str) -> bool {
+        let scopes = self.attached_node(kind).into_iter().flatten();
         scopes.filter_map(|scope| scope.operands()?.first().copied()).any(|own| own.is_text(name))
     }
 }
@@ -194,19 +210,6 @@ impl<'ir> Builder<'ir> {
     /// Calls an intrinsic that is overloaded on the type of its first argument.
     pub fn intrinsic(&self, name: &str, arguments: &[Value<'ir>]) -> Value<'ir> {
         self.call(self.module().overloaded_intrinsic(name, arguments[0].ty()), arguments).value()
-    }
-
-    /// Whether two integers, pointers or floats are the same in every bit.
-    pub fn same_bits(&self, left: Value<'ir>, right: Value<'ir>) -> Value<'ir> {
-        let as_integer = |value: Value<'ir>| match value.ty().float_width() {
-            Some(bits) => {
-                let ty = self.module().int_type(bits);
-                Value::wrap(llvm!(LLVMBuildBitCast(self.raw, value.0, ty.0, UNNAMED)))
-            }
-            None => value,
-        };
-        assert!(left.ty().is_plain_scalar());
-        self.compare(IntPredicate::EQ, as_integer(left), as_integer(right))
     }
 
     pub fn not(&self, value: Value<'ir>) -> Value<'ir> {

@@ -5,7 +5,7 @@ use llvm_sys::prelude::*;
 use llvm_sys::{LLVMAttributeFunctionIndex, LLVMAttributeReturnIndex};
 
 use super::text::Text;
-use super::{Call, Function};
+use super::{Call, Function, Type, Value};
 
 /// Where in a signature an attribute sits.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -132,3 +132,21 @@ attribute_access!(
     LLVMRemoveCallSiteEnumAttribute,
     LLVMRemoveCallSiteStringAttribute
 );
+
+impl<'ir> Function<'ir> {
+    /// The type of the result that is returned through a parameter, if that is marked `sret`.
+    pub fn result_type(self, parameter: u32) -> Option<Type<'ir>> {
+        let found = self.attribute(Place::Parameter(parameter), Attribute::Builtin("sret"))?;
+        Some(Type::wrap(llvm!(LLVMGetTypeAttributeValue(found))))
+    }
+}
+
+impl<'ir> Value<'ir> {
+    /// The function of which this is a parameter, and its place there.
+    pub fn as_parameter(self) -> Option<(Function<'ir>, Place)> {
+        let parent = self.is_argument().then(|| Value::wrap(llvm!(LLVMGetParamParent(self.0))))?;
+        let function = parent.as_function()?;
+        let index = function.parameters().position(|parameter| parameter == self)?;
+        Some((function, Place::Parameter(index as u32)))
+    }
+}

@@ -36,6 +36,7 @@ pub enum Convention {
     C = 0,
     Fast = 8,
     Cold = 9,
+    PreserveMost = 14,
 }
 
 impl<'ir> Call<'ir> {

@@ -87,6 +87,15 @@ impl<'ir> Module<'ir> {
         global
     }
 
+    /// The private variable of this name, which is added if need be.
+    pub fn private_variable(self, name: &str, initial: Value<'ir>) -> Value<'ir> {
+        assert!(initial.is_constant());
+        let variable = self.declare_global(name, initial.ty());
+        llvm!(LLVMSetInitializer(variable.0, initial.0));
+        llvm!(LLVMSetLinkage(variable.0, LLVMLinkage::LLVMPrivateLinkage));
+        variable
+    }
+
     /// Adds an internal function that takes one `parameter` and returns at once. It has the
     /// module's default attributes, and debug info if the module has any.
     pub fn add_empty_function(self, name: &str, parameter: Type<'ir>) -> Function<'ir> {
@@ -101,6 +110,13 @@ impl<'ir> Module<'ir> {
 }
 
 impl Function<'_> {
+    /// Makes the address of a declared function null in a process where nothing defines it.
+    pub fn make_import_weak(self) {
+        if !self.has_body() {
+            llvm!(LLVMSetLinkage(self.as_raw(), LLVMLinkage::LLVMExternalWeakLinkage));
+        }
+    }
+
     /// Whether it is internal or private.
     pub fn is_module_local(self) -> bool {
         let linkage = llvm!(LLVMGetLinkage(self.as_raw()));

@@ -1,6 +1,6 @@
 //! Julia's dialect of LLVM IR: its address spaces and its pseudo-intrinsics.
 
-use super::{Attribute, Call, Function, Opcode, Place, Type, Value};
+use super::{Attribute, Builder, Call, Function, Inst, Opcode, Place, Type, Value};
 
 /// The address spaces in which Julia keeps pointers that the collector must know about.
 pub mod address_space {
@@ -119,4 +119,29 @@ impl<'ir> Function<'ir> {
                 .map(|(parameter, _)| parameter)
         })
     }
+
+    /// [`Function::pgcstack`], which is added if need be, and the first instruction that may use it.
+    /// The entry block's slots of a fixed size come before that, so the block can be split there.
+    pub fn pgcstack_from_the_start(self) -> (Value<'ir>, Inst<'ir>) {
+        let is_slot = |inst: &Inst<'_>| inst.allocated_bytes().is_some();
+        let first = self.entry().insts().find(|inst| !is_slot(inst));
+        let first = first.expect("a block has a terminator");
+        let later = std::iter::successors(first.next(), |inst| inst.next());
+        later.filter(is_slot).collect::<Vec<_>>().into_iter().for_each(|at| at.move_before(first));
+        let pgcstack = self.pgcstack().unwrap_or_else(|| {
+            let signature = self.module().pointer_type(0).function(&[], false);
+            let getter = self.module().declare_function(Intrinsic::GetPgcstack.name(), signature);
+            Builder::before(first).call(getter, &[]).value()
+        });
+        let Some(getter) = pgcstack.as_inst() else { return (pgcstack, first) };
+        let is_plain =
+            getter.as_call().and_then(Call::julia_intrinsic) == Some(Intrinsic::GetPgcstack);
+        if is_plain && first.comes_before(getter) {
+            getter.move_before(first);
+        }
+        (pgcstack, getter.next().expect("a call is no terminator"))
+    }
 }
+
+/// The alias scope of the headers of `Array`s and `Memory`s.
+pub const HEADERS: &str = "jnoalias_typemd";

@@ -27,7 +27,7 @@ type Label = [u64; 2];
 static KEY: Lazy<u64> = Lazy::new(|| RandomState::new().hash_one(0));
 static NAMES: Mutex<Vec<Box<str>>> = Mutex::new(Vec::new());
 
-/// The number behind each alias that has been looked up.
+/// The entry point behind each alias that has been looked up.
 static ALIASES: Lazy<Mutex<FxHashMap<String, Option<usize>>>> = Lazy::new(Mutex::default);
 
 impl Function<'_> {
@@ -51,19 +51,32 @@ impl Function<'_> {
     /// The name under which the code behind this declaration was compiled, if it is the JIT's alias
     /// of a labelled function, and otherwise its own name.
     pub fn defining_name(self) -> String {
-        let name = self.name();
-        if self.has_body() || !name.starts_with("jlsys_") {
-            return name;
-        }
-        // The lock is not held during the look-up, which may wait for another thread.
-        let known = ALIASES.lock().get(&name).copied();
-        let number = known.unwrap_or_else(|| {
-            let number = linked_address(&name).and_then(number_in_label);
-            ALIASES.lock().insert(name.clone(), number);
-            number
-        });
-        number.and_then(|number| Some(NAMES.lock().get(number)?.to_string())).unwrap_or(name)
+        let labelled = self.linked_method().and_then(|(_, entry)| name_of_linked(entry));
+        labelled.unwrap_or_else(|| self.name())
     }
+
+    /// The method's name and the entry point, if this is the JIT's alias of linked code.
+    pub fn linked_method(self) -> Option<(String, usize)> {
+        let alias = self.name();
+        let (method, _) = ["jlsys_", "jsys1_"]
+            .into_iter()
+            .find_map(|prefix| alias.strip_prefix(prefix))
+            .filter(|_| !self.has_body())?
+            .rsplit_once('_')?;
+        // The lock is not held during the look-up, which may wait for another thread.
+        let known = ALIASES.lock().get(&alias).copied();
+        let entry = known.unwrap_or_else(|| {
+            let entry = linked_address(&alias);
+            ALIASES.lock().insert(alias.clone(), entry);
+            entry
+        });
+        Some((method.to_owned(), entry?))
+    }
+}
+
+/// The name under which the linked function at `entry` was compiled, if it is labelled.
+pub fn name_of_linked(entry: usize) -> Option<String> {
+    Some(NAMES.lock().get(number_in_label(entry)?)?.to_string())
 }
 
 /// An alias is an absolute symbol, so to look it up makes the JIT link nothing.

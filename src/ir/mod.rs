@@ -48,6 +48,7 @@ mod text;
 mod trips;
 mod types;
 mod value;
+mod versions;
 mod watch;
 
 pub use analyses::{Analyses, Dominators, Loop, Loops};
@@ -64,6 +65,7 @@ pub use globals::Global;
 pub use inkwell::context::Context;
 pub use inkwell::{AtomicOrdering, IntPredicate};
 pub use inst::{Inst, Opcode, Phi};
+pub use linked::name_of_linked;
 pub use module::{Module, OwnedModule};
 pub use motion::{Remark, Variable, Variables, collector_is_generational};
 pub use operand_text::OperandPrinter;

@@ -110,12 +110,16 @@ impl Inst<'_> {
         name: &str,
         text: impl FnOnce() -> String,
     ) {
-        if llvm!(rls_remarks_wanted(self.placed(), pass.as_ptr())) {
+        if self.wants_remarks(pass) {
             let (inst, name, text) = (self.placed(), Text::of(name), text());
             super::watch::remarking_on(self, || {
                 llvm!(rls_remark(inst, pass.as_ptr(), kind, name, Text::of(&text)));
             });
         }
+    }
+
+    pub fn wants_remarks(self, pass: &'static CStr) -> bool {
+        llvm!(rls_remarks_wanted(self.placed(), pass.as_ptr()))
     }
 }
 

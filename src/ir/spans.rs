@@ -5,9 +5,9 @@ use std::ops::Range;
 use llvm_sys::LLVMTypeKind::LLVMScalableVectorTypeKind;
 use llvm_sys::core::LLVMGetTypeKind;
 use llvm_sys::prelude::*;
-use llvm_sys::target::{LLVMGetModuleDataLayout, LLVMStoreSizeOfType};
+use llvm_sys::target::{LLVMABISizeOfType, LLVMGetModuleDataLayout, LLVMStoreSizeOfType};
 
-use super::{Inst, Opcode, Value};
+use super::{Inst, Module, Opcode, Value};
 
 unsafe extern "C" {
     fn rls_pointer_strip_offsets(
@@ -23,7 +23,35 @@ pub struct Span<'ir> {
     pub bytes: Range<u64>,
 }
 
+impl<'ir> Value<'ir> {
+    /// The pointer that this one is a constant number of bytes from, and that number.
+    pub fn base_and_offset(self, module: Module<'ir>) -> (Self, i64) {
+        assert!(self.ty().is_pointer());
+        let mut offset = 0;
+        (Self::wrap(llvm!(rls_pointer_strip_offsets(self.0, module.0, &mut offset))), offset)
+    }
+}
+
 impl<'ir> Inst<'ir> {
+    /// The size of an alloca, if it is fixed.
+    pub fn allocated_bytes(self) -> Option<u64> {
+        let ty = self.allocated_type()?;
+        if llvm!(LLVMGetTypeKind(ty.0)) == LLVMScalableVectorTypeKind {
+            return None;
+        }
+        let layout = llvm!(LLVMGetModuleDataLayout(self.function().module().as_raw()));
+        self.operand(0).as_uint()?.checked_mul(llvm!(LLVMABISizeOfType(layout, ty.0)))
+    }
+
+    /// How many bytes this address lies past `base`, if that is constant.
+    pub fn constant_offset_from(self, base: Value<'ir>) -> Option<i64> {
+        let (module, mut offset) = (self.function().module().as_raw(), 0);
+        let found = self.ty().is_pointer().then(|| {
+            Value::wrap(llvm!(rls_pointer_strip_offsets(self.as_raw(), module, &mut offset)))
+        });
+        (found == Some(base)).then_some(offset)
+    }
+
     /// What a load, a store, an atomic update, a copy or a fill accesses through operand `index`.
     pub fn span(self, index: u32) -> Option<Span<'ir>> {
         let (pointer, module) = (self.operand(index), self.function().module().as_raw());
@@ -46,8 +74,7 @@ impl<'ir> Inst<'ir> {
                 llvm!(LLVMStoreSizeOfType(LLVMGetModuleDataLayout(module), ty.0))
             }
         };
-        let mut offset = 0;
-        let base = Value::wrap(llvm!(rls_pointer_strip_offsets(pointer.0, module, &mut offset)));
+        let (base, offset) = pointer.base_and_offset(self.function().module());
         let start = u64::try_from(offset).ok()?;
         Some(Span { base, bytes: start..start.checked_add(size)? })
     }

@@ -24,7 +24,7 @@ unsafe extern "C" {
     fn rls_loop_insert_preheader(analyses: Opaque, the_loop: Opaque) -> LLVMBasicBlockRef;
     fn rls_loop_dedicate_exits(analyses: Opaque, the_loop: Opaque);
     fn rls_loop_form_lcssa(analyses: Opaque, the_loop: Opaque);
-    fn rls_loop_set_flag(the_loop: Opaque, name: *const c_char);
+    fn rls_loop_set_number(the_loop: Opaque, name: *const c_char, value: u32);
     fn rls_loop_has_flag(the_loop: Opaque, name: *const c_char) -> bool;
     fn rls_blocks_copy(blocks: *mut LLVMBasicBlockRef, count: usize);
     fn rls_function_limit_memory(function: LLVMValueRef, to_arguments: bool);
@@ -92,7 +92,12 @@ impl<'ir> Analyses<'ir> {
 impl Loop<'_, '_> {
     /// Adds a property to its `!llvm.loop`, which LLVM hands on to the loops that it makes of it.
     pub fn set_flag(self, name: &CStr) {
-        llvm!(rls_loop_set_flag(self.0, name.as_ptr()));
+        self.set_number(name, 1);
+    }
+
+    /// Adds a property that has a value, or changes that.
+    pub fn set_number(self, name: &CStr, value: u32) {
+        llvm!(rls_loop_set_number(self.0, name.as_ptr(), value));
     }
 
     pub fn has_flag(self, name: &CStr) -> bool {
@@ -135,15 +140,22 @@ impl<'ir> Inst<'ir> {
         llvm!(rls_branch_set_weights(self.as_raw(), taken, not_taken));
     }
 
-    /// Inserts before this instruction a block that runs only if `condition` holds, which is
-    /// rare. Returns that block's terminator.
-    pub fn rarely_before(self, condition: Value<'ir>, name: &str) -> Self {
+    /// Inserts before this instruction a block that runs only if `condition` holds. Returns that
+    /// block's terminator.
+    pub fn only_if(self, condition: Value<'ir>, name: &str) -> Self {
         let head = self.block();
         let tail = self.split_block_before("");
-        let rare = self.function().append_block(name);
+        let conditional = self.function().append_block(name);
         head.terminator().erase();
-        let branch = Builder::at_end(head).located_at(self).branch(condition, rare, tail);
-        branch.set_branch_weights(1, 1 << 20);
-        Builder::at_end(rare).located_at(self).jump(tail)
+        Builder::at_end(head).located_at(self).branch(condition, conditional, tail);
+        Builder::at_end(conditional).located_at(self).jump(tail)
+    }
+
+    /// [`Inst::only_if`], for a condition that rarely holds.
+    pub fn rarely_before(self, condition: Value<'ir>, name: &str) -> Self {
+        let head = self.block();
+        let end = self.only_if(condition, name);
+        head.terminator().set_branch_weights(1, 1 << 20);
+        end
     }
 }

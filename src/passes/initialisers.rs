@@ -44,27 +44,28 @@ pub struct KeepInitialisers;
 
 impl FunctionPass for KeepInitialisers {
     fn run<'ir>(&mut self, function: Function<'ir>, _: &mut Analyses<'ir>) -> Outcome {
-        let mut change = Change::Nothing;
-        for allocation in allocations(function) {
-            let Some(noted) = noted_bytes(allocation) else { continue };
-            allocation.remove_attribute(Place::Function, Attribute::Quoted(NOTE));
-            change = Change::Instructions;
-            let at = Builder::after(allocation.inst());
-            let size = at.module().size_type();
-            let word = size.int_width().expect("an integer type") / 8;
-            for gap in gaps(noted, initialisers(allocation).map(|(_, bytes)| bytes).collect()) {
-                let start = gap.start.next_multiple_of(word.into());
-                let end = gap.end - gap.end % u64::from(word);
-                if start < end {
-                    let derived = at.module().pointer_type(address_space::DERIVED);
-                    let address =
-                        at.offset(at.cast_pointer(allocation.value(), derived), start as i64);
-                    at.zero_memory(address, size.const_int((end - start) as i64), word);
-                }
-            }
-        }
-        Ok(change)
+        let kept = allocations(function).filter(|&allocation| keep_initialisers(allocation));
+        Ok(if kept.count() == 0 { Change::Nothing } else { Change::Instructions })
     }
+}
+
+/// Zeroes the noted words of one object that are not written in time. Returns whether it had a note.
+pub fn keep_initialisers(allocation: Call<'_>) -> bool {
+    let Some(noted) = noted_bytes(allocation) else { return false };
+    allocation.remove_attribute(Place::Function, Attribute::Quoted(NOTE));
+    let at = Builder::after(allocation.inst());
+    let size = at.module().size_type();
+    let word = size.int_width().expect("an integer type") / 8;
+    for gap in gaps(noted, initialisers(allocation).map(|(_, bytes)| bytes).collect()) {
+        let start = gap.start.next_multiple_of(word.into());
+        let end = gap.end - gap.end % u64::from(word);
+        if start < end {
+            let derived = at.module().pointer_type(address_space::DERIVED);
+            let address = at.offset(at.cast_pointer(allocation.value(), derived), start as i64);
+            at.zero_memory(address, size.const_int((end - start) as i64), word);
+        }
+    }
+    true
 }
 
 fn allocations(function: Function<'_>) -> impl Iterator<Item = Call<'_>> {

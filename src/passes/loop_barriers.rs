@@ -21,6 +21,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::licm::invariant;
 use super::{FunctionPass, Outcome};
 use crate::analysis::budget::{Budget, Exhausted};
+use crate::analysis::escape::references::{HIDES_STORES, follows_typed_stores};
 use crate::analysis::loop_facts::{QUEUE_ROOT, Unavoidable, loop_may_collect, may_get_polls};
 use crate::analysis::validity::{References, Validity};
 use crate::ir::julia::{Intrinsic, address_space};
@@ -66,7 +67,7 @@ impl FunctionPass for LoopBarriers {
         for &(parent, position) in &remembered {
             let is_object =
                 Builder::before(position).compare(IntPredicate::NE, parent, parent.ty().zero());
-            remember_if_old(parent, only_if(is_object, position));
+            remember_if_old(parent, position.only_if(is_object, ""));
         }
         Ok(if remembered.is_empty() { Change::Nothing } else { Change::ControlFlow })
     }
@@ -133,6 +134,9 @@ impl<'ir> Plan<'ir> {
         invariant::hoist(&self.hoisted, preheader, analyses);
         let parents: FxHashSet<Value> = self.parents.iter().copied().collect();
         for barrier in barriers.into_iter().filter(|at| parents.contains(&at.operand(0))) {
+            if !follows_typed_stores(barrier) {
+                preheader.function().add_attribute(Place::Function, HIDES_STORES);
+            }
             let text =
                 || format!("one write barrier before the loop stands for {}", barrier.value());
             barrier.remark(NAME, Remark::Passed, "Merged", text);
@@ -214,17 +218,7 @@ fn remember_if_old<'ir>(object: Value<'ir>, position: Inst<'ir>) {
     let is_old = builder.compare(IntPredicate::EQ, builder.and(header, bits), bits);
     let queue =
         module.declare_function(QUEUE_ROOT, module.void_type().function(&[object.ty()], false));
-    let call = Builder::before(only_if(is_old, position)).call(queue, &[object]);
+    let call = Builder::before(position.only_if(is_old, "")).call(queue, &[object]);
     call.add_attribute(Place::Function, Attribute::Builtin("cold"));
     call.add_integer_attribute(Place::Function, "memory", ARGUMENT_MEMORY);
-}
-
-/// Makes a block that runs before `position` if `condition` holds, and returns its terminator.
-fn only_if<'ir>(condition: Value<'ir>, position: Inst<'ir>) -> Inst<'ir> {
-    let head = position.block();
-    let rest = position.split_block_before("");
-    let conditional = position.function().append_block("");
-    head.terminator().erase();
-    Builder::at_end(head).located_at(position).branch(condition, conditional, rest);
-    Builder::at_end(conditional).located_at(position).jump(rest)
 }

@@ -13,7 +13,7 @@ fn loop_optimisation() -> Vec<(Entry, bool)> {
     use super::registry::Position::{After, Before, Replace};
     use crate::passes::Pass;
     use crate::passes::alloc_reuse::AllocReuse;
-    use crate::passes::bounds_checks::BoundsChecks;
+    use crate::passes::bounds_checks::{BoundsChecks, NoteCasts};
     use crate::passes::licm::Licm;
     use crate::passes::loop_barriers::LoopBarriers;
 
@@ -31,7 +31,7 @@ fn loop_optimisation() -> Vec<(Entry, bool)> {
     .step(Before, "BeforeVectorizationMarkerPass", "rust-loop-barriers");
     let reuse = Entry::new(
         "rust-alloc-reuse",
-        "lets an allocation in a loop use its previous object again, if that is dead",
+        "gives the garbage of an iteration or a call to the allocations of the next",
         AllocReuse::create,
     )
     .step(Before, "AfterVectorizationMarkerPass", "rust-alloc-reuse");
@@ -40,8 +40,14 @@ fn loop_optimisation() -> Vec<(Entry, bool)> {
         "tests the bounds of a loop nest once, and then runs a copy with no checks",
         BoundsChecks::create,
     )
+    .step(After, "BeforeOptimizationMarkerPass", "rust-note-casts")
     .step(After, "LoopRotatePass", "rust-bounds-checks");
-    vec![(bounds, true), (licm, true), (barriers, true), (reuse, true)]
+    let casts = Entry::new(
+        "rust-note-casts",
+        "notes the functions in which an llvmcall may give an object a type",
+        |setup| setup.plain(Pass::Function(Box::new(NoteCasts))),
+    );
+    vec![(casts, false), (bounds, true), (licm, true), (barriers, true), (reuse, true)]
 }
 
 fn cancellation() -> Vec<(Entry, bool)> {

@@ -4,6 +4,9 @@
 //! instruction. A signal that finds the thread in that code makes it throw to the `try`. Anywhere else
 //! (in the allocator, the collector, the dynamic linker) the signal is dropped, and the watchdog
 //! sends another.
+//!
+//! A collection would halt every other thread until the call returns. So a call that *may pause* is
+//! signalled for one too, comes to a safepoint where it is, and then goes on.
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
@@ -12,7 +15,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use super::julia::State;
 use super::machine::Context;
-use super::threads::{self, Thread};
+use super::threads::{self, Reason, Thread};
 use super::{attend, handlers, source, watchdog};
 
 /// The most ranges of code that one call can name.
@@ -34,6 +37,7 @@ struct Call {
     code: [[AtomicUsize; 2]; MOST_RANGES],
     /// The thread's processor time at the first signal, or zero.
     first_signal: AtomicU64,
+    may_pause: AtomicBool,
     is_abandoned: AtomicBool,
 }
 
@@ -45,13 +49,21 @@ static CALLS: [Call; 1 << 15] = [const {
         handler: AtomicUsize::new(0),
         code: [const { [const { AtomicUsize::new(0) }; 2] }; MOST_RANGES],
         first_signal: AtomicU64::new(0),
+        may_pause: AtomicBool::new(false),
         is_abandoned: AtomicBool::new(false),
     }
 }; 1 << 15];
 
 /// Arms the running thread, whose state this is. Returns its number, unless it is armed already.
-pub fn arm(state: State, source: u64, code: &[CodeRange]) -> Option<usize> {
-    attend::enrolled(state);
+///
+/// # Safety
+/// If the call `may_pause`, all that it and its callers use is rooted from here on.
+pub unsafe fn arm(state: State, source: u64, code: &[CodeRange], may_pause: bool) -> Option<usize> {
+    let thread = attend::enrolled(state);
+    if may_pause && thread.take(Reason::Safepoint) {
+        // SAFETY: as for this function.
+        unsafe { state.safepoint() };
+    }
     let call = &CALLS[state.tid()];
     if call.source.load(SeqCst) != 0 {
         return None;
@@ -64,10 +76,11 @@ pub fn arm(state: State, source: u64, code: &[CodeRange]) -> Option<usize> {
         end.store(range[1], Relaxed);
     }
     call.first_signal.store(0, Relaxed);
+    call.may_pause.store(may_pause, Relaxed);
     call.is_abandoned.store(false, Relaxed);
     // Either a requester sees the call, or this sees the request.
     call.source.store(source, SeqCst);
-    if source::is_cancelled(source) {
+    if call.is_wanted(thread) {
         watchdog::wake();
     }
     Some(state.tid())
@@ -82,29 +95,43 @@ pub fn disarm(number: usize) -> bool {
     })
 }
 
-/// Signals each thread whose call is cancelled, and returns whether there is one.
-pub(super) fn signal_cancelled() -> bool {
+/// Signals each thread whose call is cancelled or is to pause, and returns whether there is one.
+pub(super) fn signal_wanted() -> bool {
     let calls = threads::all().iter().zip(&CALLS);
-    let cancelled = calls.filter(|(_, call)| source::is_cancelled(call.source.load(SeqCst)));
-    cancelled.inspect(|(thread, _)| thread.mailbox.signal()).count() > 0
+    let wanted = calls.filter(|(thread, call)| call.is_wanted(thread));
+    wanted.inspect(|(thread, _)| thread.mailbox.signal()).count() > 0
 }
 
-/// For the signal handler: makes the thread throw, if its call may be abandoned where it is.
+/// For the signal handler: makes the thread throw or pause, if its call may be left where it is.
 pub(super) fn deliver(thread: &Thread, context: &mut Context) -> bool {
     let Some(state) = thread.state() else { return false };
     let call = &CALLS[state.tid()];
-    let is_due = source::is_cancelled(call.source.load(SeqCst))
-        && call.has_had_respite()
-        && call.may_be_left(state, context);
+    let is_due = source::is_cancelled(call.source.load(SeqCst)) && call.has_had_respite();
+    if !((is_due || call.is_to_pause(thread)) && call.may_be_left(state, context)) {
+        return false;
+    }
+    thread.unpublish();
     if is_due {
         call.is_abandoned.store(true, Relaxed);
-        thread.unpublish();
         context.abandon_without_trace(throw);
+    } else {
+        thread.take(Reason::Safepoint);
+        context.inject_call(&thread.mailbox.parcel, pause, 0);
     }
-    is_due
+    true
 }
 
 impl Call {
+    fn is_wanted(&self, thread: &Thread) -> bool {
+        source::is_cancelled(self.source.load(SeqCst)) || self.is_to_pause(thread)
+    }
+
+    fn is_to_pause(&self, thread: &Thread) -> bool {
+        self.source.load(SeqCst) != 0
+            && self.may_pause.load(Relaxed)
+            && thread.is_wanted_for(Reason::Safepoint)
+    }
+
     fn has_had_respite(&self) -> bool {
         let now = processor_time();
         if self.first_signal.load(Relaxed) == 0 {
@@ -143,6 +170,11 @@ fn processor_time() -> u64 {
         time.assume_init()
     };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+unsafe extern "C" fn pause(_: usize) {
+    // SAFETY: the thread was in the code of a call that may pause, and no lock is held there.
+    unsafe { State::current().safepoint() }
 }
 
 /// The `try` looks at what [`disarm`] returns, and not at the exception.

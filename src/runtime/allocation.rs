@@ -112,6 +112,22 @@ unsafe extern "C" fn across_region(
     }
 }
 
+/// Runs `work`, which a reset must not land in, with no region published.
+///
+/// # Safety
+/// As for [`allocate`], and `work` returns on the same thread.
+pub(super) unsafe fn outside_region(state: State, work: impl FnOnce()) {
+    let thread = Thread::of(state);
+    let word = thread.unpublish();
+    work();
+    // SAFETY: the word is the running thread's, and the work is complete.
+    unsafe {
+        if let Published::Region(region) = Published::decode(word) {
+            region.reopen(thread);
+        }
+    }
+}
+
 /// Remembers that the old object `parent` refers to a young one.
 ///
 /// # Safety

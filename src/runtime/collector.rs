@@ -8,8 +8,8 @@ use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::julia::State;
-use super::signals;
 use super::threads::{self, Reason, Thread};
+use super::{abandon, signals, watchdog};
 
 unsafe extern "C" {
     #[link_name = "ijl_gc_set_cb_pre_gc"]
@@ -40,6 +40,9 @@ unsafe extern "C" fn protect(address: *mut c_void, length: usize, protection: c_
         let own = signals::current_thread().map(std::ptr::from_ref);
         let is_other = |thread: &&Thread| Some(std::ptr::from_ref(*thread)) != own;
         threads::request(threads::all().iter().filter(is_other), Reason::Safepoint);
+        if abandon::signal_wanted() {
+            watchdog::wake();
+        }
     }
     result
 }

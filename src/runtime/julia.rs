@@ -69,6 +69,11 @@ impl Task {
         field!(self, TASK_PTLS, Option<State>)
     }
 
+    /// The number of the thread that is running it.
+    pub fn tid(self) -> usize {
+        field!(self, TASK_TID, u16).into()
+    }
+
     pub fn scope(self) -> Key {
         field!(self, TASK_SCOPE, Key)
     }
@@ -160,9 +165,47 @@ impl State {
         unsafe { self.0.add(PTLS_DEFER_SIGNAL).cast::<u32>().write_volatile(value) }
     }
 
+    /// A count of bytes that changes whenever the thread allocates.
+    pub fn allocated(self) -> usize {
+        field!(self, PTLS_ALLOCATED, usize)
+    }
+
     /// The word that the thread reads at a safepoint. It is unreadable while the thread must stop.
     pub fn safepoint_page(self) -> *const usize {
         field!(self, PTLS_SAFEPOINT, *const usize)
+    }
+
+    /// Runs `action`, in which no safepoint stops the thread.
+    ///
+    /// # Safety
+    /// This is the running thread's state, and it uses no Julia object.
+    pub unsafe fn without_safepoint<T>(self, action: impl FnOnce() -> T) -> T {
+        // Julia also reads the word before the safepoint's.
+        static READABLE: [usize; 2] = [0; 2];
+        // SAFETY: as for this function.
+        unsafe { self.with_field(PTLS_SAFEPOINT, READABLE.as_ptr().add(1), action) }
+    }
+
+    /// Runs `action`, during which Julia takes the thread to be waiting at a safepoint.
+    ///
+    /// # Safety
+    /// This is the running thread's state, and no collection runs meanwhile.
+    pub unsafe fn as_if_at_safepoint<T>(self, action: impl FnOnce() -> T) -> T {
+        const WAITING: i8 = 1;
+        // SAFETY: as for this function.
+        unsafe { self.with_field(PTLS_GC_STATE, WAITING, action) }
+    }
+
+    unsafe fn with_field<F, T>(self, offset: usize, value: F, action: impl FnOnce() -> T) -> T {
+        // SAFETY: the callers name a field of that type, in their own thread's state.
+        unsafe {
+            let field = self.0.add(offset).cast::<F>();
+            let before = field.read_volatile();
+            field.write_volatile(value);
+            let result = action();
+            field.write_volatile(before);
+            result
+        }
     }
 
     /// Waits for a collection, if one has begun. It throws if Julia has a SIGINT to deliver.

@@ -23,6 +23,14 @@ pub(super) fn runtime_code() -> Vec<Range<usize>> {
     loaded().into_iter().filter(is_runtime).flat_map(|library| library.code).collect()
 }
 
+/// The code of the C library, which has the allocator and the locks.
+pub(super) fn c_library_code() -> Vec<Range<usize>> {
+    let allocator = libc::malloc as unsafe extern "C" fn(_) -> _ as usize;
+    let locks = libc::pthread_mutex_lock as unsafe extern "C" fn(_) -> _ as usize;
+    let is_c = |library: &Library| library.holds(allocator) || library.holds(locks);
+    loaded().into_iter().filter(is_c).flat_map(|library| library.code).collect()
+}
+
 /// julia/foreign/abandoning.jl mirrors this.
 #[repr(C)]
 pub struct Extent {
@@ -30,7 +38,7 @@ pub struct Extent {
     thread_data: ThreadData,
 }
 
-/// A library's thread-local variables: its number for `__tls_get_addr`, and their size.
+/// A library's thread-local variables: its number for `__tls_get_addr`, or zero, and their size.
 #[repr(C)]
 #[derive(Clone, Copy)]
 struct ThreadData {
@@ -38,16 +46,11 @@ struct ThreadData {
     size: usize,
 }
 
-/// The segment of code that holds `address`. Not for the C library, which has the allocator and the
-/// locks, nor for the [`runtime_code`].
+/// The segment of code that holds `address`. Not for the [`c_library_code`] or the [`runtime_code`].
 pub fn extent(address: usize) -> Option<Extent> {
-    let allocator = libc::malloc as unsafe extern "C" fn(_) -> _ as usize;
-    let locks = libc::pthread_mutex_lock as unsafe extern "C" fn(_) -> _ as usize;
-    let holds = |library: &Library, address| library.code.iter().any(|at| at.contains(&address));
-    let library = loaded().into_iter().find(|library| holds(library, address))?;
+    let library = loaded().into_iter().find(|library| library.holds(address))?;
     let code = library.code.iter().find(|code| code.contains(&address))?;
-    let is_barred =
-        holds(&library, allocator) || holds(&library, locks) || runtime_code().contains(code);
+    let is_barred = c_library_code().contains(code) || runtime_code().contains(code);
     (!is_barred)
         .then_some(Extent { code: [code.start, code.end], thread_data: library.thread_data })
 }
@@ -59,12 +62,22 @@ struct Library {
     thread_data: ThreadData,
 }
 
+impl Library {
+    fn holds(&self, address: usize) -> bool {
+        self.code.iter().any(|code| code.contains(&address))
+    }
+}
+
 fn is_julia_runtime(library: &Library) -> bool {
     library.path.file_name().is_some_and(|name| name.as_bytes().starts_with(b"libjulia-internal"))
 }
 
 fn loaded() -> Vec<Library> {
-    unsafe extern "C" fn add(info: *mut libc::dl_phdr_info, _: usize, list: *mut c_void) -> c_int {
+    unsafe extern "C" fn add(
+        info: *mut libc::dl_phdr_info,
+        length: usize,
+        list: *mut c_void,
+    ) -> c_int {
         // SAFETY: the linker passes a valid description, and `list` is the vector below.
         let (info, list) = unsafe { (&*info, &mut *list.cast::<Vec<Library>>()) };
         // SAFETY: the description has a terminated name and that many headers.
@@ -81,7 +94,9 @@ fn loaded() -> Vec<Library> {
             .collect();
         let segment = headers.iter().find(|header| header.p_type == libc::PT_TLS);
         let size = segment.map_or(0, |header| header.p_memsz as usize);
-        let thread_data = ThreadData { module: info.dlpi_tls_modid, size };
+        let has_module = length > std::mem::offset_of!(libc::dl_phdr_info, dlpi_tls_modid);
+        let module = if has_module { info.dlpi_tls_modid } else { 0 };
+        let thread_data = ThreadData { module, size };
         let path = OsStr::from_bytes(name.to_bytes()).into();
         list.push(Library { path, base, code, thread_data });
         0

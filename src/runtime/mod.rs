@@ -1,14 +1,15 @@
-//! The runtime side of cancellation. It knows nothing of LLVM.
+//! The runtime side of cancellation and of reuse. It knows nothing of LLVM.
 
 pub mod abandon;
 pub mod allocation;
 pub mod attend;
 pub mod cancel_handlers;
-pub mod collections;
 mod collector;
 pub mod countdown;
 pub mod deadline;
 pub mod frames;
+pub mod guard;
+mod halt;
 mod handlers;
 pub mod interrupt;
 pub mod julia;
@@ -17,9 +18,13 @@ pub mod ledger;
 pub mod libraries;
 mod machine;
 pub mod region;
+pub mod remote;
+pub mod reuse;
+pub mod scout;
 pub mod signals;
 pub mod situation;
 pub mod source;
 pub mod stand_in;
+mod stragglers;
 pub mod threads;
 mod watchdog;

@@ -22,7 +22,7 @@ use super::julia::State;
 use super::machine::{self, Context};
 use super::region::{self, Published};
 use super::threads::Thread;
-use super::{abandon, handlers, libraries, watchdog};
+use super::{abandon, halt, handlers, libraries, watchdog};
 
 type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 
@@ -45,7 +45,7 @@ pub(super) struct Mailbox {
     kernel_id: AtomicI32,
     /// Real-time signals queue, so no second one is sent until the first has arrived.
     in_flight: AtomicBool,
-    parcel: [AtomicUsize; 4],
+    pub(super) parcel: [AtomicUsize; 4],
 }
 
 impl Mailbox {
@@ -195,6 +195,9 @@ unsafe extern "C" fn on_request(_: c_int, _: *mut libc::siginfo_t, context: *mut
     thread.mailbox.in_flight.store(false, SeqCst);
     // SAFETY: this handler is installed with SA_SIGINFO.
     let context = unsafe { Context::from_raw(context) };
+    if let Some(state) = thread.state() {
+        halt::deliver(state, context);
+    }
     if abandon::deliver(thread, context) {
         return;
     }

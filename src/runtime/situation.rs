@@ -22,7 +22,7 @@ pub struct Situation {
     locks: u32,
     protections: u32,
     cleanups: u32,
-    holds_runtime_lock: bool,
+    pub holds_runtime_lock: bool,
     pub is_in_finalizer: bool,
     /// The compiler, the parser or the loader is running. Those have worlds of their own.
     pub is_in_compiler: bool,
@@ -72,6 +72,8 @@ fn nothing() -> usize {
 pub unsafe fn in_callback<T>(call: impl FnOnce() -> T) -> T {
     // SAFETY: as for this function. The task may have moved, so its state is looked up again.
     unsafe {
+        // Emitted code does not expect a check to run other code, or other tasks.
+        super::reuse::Tape::of(State::current().tid()).flush();
         let before = State::current().deferral();
         State::current().set_deferral(before | CALLBACK);
         let result = call();

@@ -52,7 +52,7 @@ pub(super) fn all() -> &'static [Thread] {
 pub fn notify_cancelled() {
     let affected = all().iter().filter(|thread| source::is_cancelled(thread.source()));
     request(affected, Reason::Cancel);
-    if abandon::signal_cancelled() {
+    if abandon::signal_wanted() {
         watchdog::wake();
     }
     cancel_handlers::run_cancelled();

@@ -75,7 +75,7 @@ fn watch() {
         std::thread::sleep(pause);
         pause = (pause + pause / 4).min(LONGEST_PAUSE);
         let wanted = threads::all().iter().filter(|thread| thread.signal_if_wanted()).count();
-        if !abandon::signal_cancelled() && wanted == 0 {
+        if !abandon::signal_wanted() && wanted == 0 {
             sleep_until_news();
         }
     }

@@ -1,12 +1,9 @@
-# Usage: batch.jl FIRST LAST [LIBRARY]
+# Usage: batch.jl FIRST LAST
 #
 # Compiles the program of each seed at -O0 and at -O2, and compares what they do on many inputs. Prints
 # each program that differs, and then the line `tally: PROGRAMS DIFFERING CHANGED CALLS THROWING`.
-# LIBRARY has passes to load first.
 
 using RustLowering
-
-foreach(RustLowering.load_passes, ARGS[3:end])
 
 const INPUTS = 40
 const AUTOCANCEL = get(ENV, "RUSTLOWERING_AUTOCANCEL", "0") == "1"
@@ -23,12 +20,12 @@ end
 
 module Reference
     Base.Experimental.@optlevel 0
-    using ..Inputs: grow!, shrink!
+    using ..Inputs: FIXED, grow!, shrink!
 end
 
 module Optimised
     using RustLowering
-    using ..Inputs: grow!, shrink!
+    using ..Inputs: FIXED, grow!, shrink!
 end
 
 changes() = RustLowering.stats()["rust-bounds-checks"].changed
@@ -42,7 +39,7 @@ function (limited::Limited)(@nospecialize arguments...)
     return with_timeout(() -> invokelatest(limited.callee, list...), 3600)
 end
 
-function compare(seed)
+function compare(seed, io = stdout)
     body, is_cancellable = Generation.program(seed)
     words = Set(word.match for word in eachmatch(r"\w+", body))
     names = filter(in(words), Inputs.PARAMETERS)
@@ -58,12 +55,14 @@ function compare(seed)
         actual = Inputs.outcome(optimised, names, input)
         throwing += first(expected)
         if !isequal(actual, expected)
-            println("seed $seed, input $input:\n$code\n-O0: $expected\n-O2: $actual\n")
-            flush(stdout)
+            println(io, "seed $seed, input $input:\n$code\n-O0: $expected\n-O2: $actual\n")
+            flush(io)
             return [1, 1, changes() > before, 0, 0]
         end
     end
     return [1, 0, changes() > before, INPUTS, throwing]
 end
 
-println("tally: ", join(sum(compare, parse(Int, ARGS[1]):parse(Int, ARGS[2])), ' '))
+if abspath(PROGRAM_FILE) == @__FILE__
+    println("tally: ", join(sum(compare, parse(Int, ARGS[1]):parse(Int, ARGS[2])), ' '))
+end

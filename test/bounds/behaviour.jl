@@ -47,6 +47,15 @@ const LOOPS = quote
         return sum
     end
 
+    link!(to, from, n) = for i in 1:n
+        to[i] = from[i + 1]
+    end
+    replacing!(rows, other, n) = for i in 1:n
+        rows[1][i] = i
+        rows[i] = i > 9 ? other : rows[1]
+        i == 12 && (rows[1] = other)
+    end
+
     @noinline halve!(a, now) = now && resize!(a, length(a) >> 1)
     by_callee!(a, n) = for i in 1:n
         a[i] = i
@@ -99,8 +108,13 @@ end
 @testset "indices that overflow" begin
     extremes = (0, 1, -1, 1 << 62, typemin(Int), typemin(Int) + 1, typemax(Int))
     @test all(Iterators.product(extremes, extremes)) do (step, by)
-        agrees(() -> (zeros(Int, 20), 9, step, by), :scatter!)
+        agrees(() -> (zeros(Int, 20), 12, step, by), :scatter!)
     end
+end
+
+@testset "stores of references" begin
+    @test all(n -> agrees(() -> (fill("", 20), string.(1:20), n), :link!), 18:21)
+    @test agrees(() -> ([zeros(Int, 20) for _ in 1:20], zeros(Int, 15), 20), :replacing!)
 end
 
 @testset "an array that is resized meanwhile" begin
@@ -157,8 +171,38 @@ function assuming!(out, box, n, k)
     return out
 end
 
-@testset "the guard reads no field on the word of an assumption that is never reached" begin
-    @test invokelatest(assuming!, zeros(30), Ref{Any}(12345), 30, 0) == ones(30)
+function assuming_first!(out, box, n, k)
+    object = box[]
+    assume((k <= 5) | (object isa Holder))
+    for i in 1:n
+        out[i] = 1
+        k > 5 && (out[i] += (object::Holder).values[i])
+    end
+    return out
+end
+
+@testset "the guard reads no field on the word of an assumption" begin
+    for loop in (assuming!, assuming_first!)
+        @test invokelatest(loop, zeros(30), Ref{Any}(12345), 30, 0) == ones(30)
+    end
+end
+
+@inline cast(object) = Base.llvmcall("ret ptr addrspace(10) %0", Holder, Tuple{Any}, object)
+
+function casting!(out, box, n, k)
+    object = box[]
+    for i in 1:n
+        out[i] = 1
+        k > i && (out[i] += cast(object).values[i])
+    end
+    return out
+end
+
+@testset "nor on the word of a cast that is never reached" begin
+    # The second is known to be as large as a `Holder`.
+    for box in (Ref{Any}(12345), Ref(Ref(12345)))
+        @test invokelatest(casting!, zeros(30), box, 30, 0) == ones(30)
+    end
 end
 
 @test RustLowering.stats()["rust-bounds-checks"].changed >= 4

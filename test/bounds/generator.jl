@@ -22,6 +22,7 @@ const ARRAYS = [
     "b" => 1,
     "c" => 1,
     "memory" => 1,
+    "(fixed; FIXED)" => 1,
     "m" => 2,
     "m" => 2,
     "q" => 2,

@@ -36,6 +36,7 @@ const PARAMETERS = [
     "b",
     "c",
     "memory",
+    "fixed",
     "m",
     "q",
     "cube",
@@ -60,6 +61,8 @@ const PARAMETERS = [
 ]
 const EXTREMES = [typemax(Int) .- (0:7); typemin(Int) .+ (0:3); 1 .<< (31, 32, 61, 62)...; -1 << 62]
 const MARGIN = 400
+# The compiler knows its address. To make the argument `fixed` gives it new contents.
+const FIXED = Int[]
 const POOL = Memory{Int}(undef, 1 << 19)
 
 mutable struct Input
@@ -73,7 +76,7 @@ end
 
 function extent(input)
     (; rng, n) = input
-    rand(rng) < input.tightness || return n > 8 ? n + 4 : 2n + 6
+    rand(rng) < input.tightness || return n > 14 ? n + 4 : 2n + 6
     return max(0, rand(rng) < 0.7 ? n + rand(rng, -2:2) : rand(rng, 0:(2n + 2)))
 end
 
@@ -140,6 +143,12 @@ function make(input, name)
     name == "k" && return rand(rng, (1, 1, 1, 2, 2, 3, 0, -1))
     name == "d" && return rand(rng) < 0.5 ? rand(rng, -1:3) : rand(rng, EXTREMES)
     name == "step" && return rand(rng, (1, 2, 2, 3, 5, -1, -2))
+    if name == "fixed"
+        model = vector(input)
+        setfield!(FIXED, :ref, model.ref)
+        setfield!(FIXED, :size, size(model))
+        return FIXED
+    end
     if name == "trap"
         victim = vector(input)
         return finalizer(trap -> trap[] && shrink!(victim), Ref(true))
@@ -187,7 +196,8 @@ describe(_, value) = value
 "Calls `f` on the input of a seed. Returns whether it threw, and its result with all that it left."
 function outcome(@nospecialize(f), names, seed)
     rng = Xoshiro(seed)
-    n = rand(rng) < 0.12 ? rand(rng, 17:40) : rand(rng, (0, 1, 2, 3, 4, 5, 5, 6, 6, 7, 7, 8))
+    # Most loops must be too long to skip their guard, which they do up to eight iterations.
+    n = rand(rng) < 0.2 ? rand(rng, 17:40) : rand(rng) < 0.3 ? rand(rng, 0:8) : rand(rng, 9:14)
     input = Input(rng, n, rand(rng, (0.0, 0.2, 0.5)), Vector{Int}[], 0)
     reserve!(input, MARGIN)
     arguments = Any[make(input, name) for name in names]

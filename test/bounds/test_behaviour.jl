@@ -1,5 +1,7 @@
-@testset "--check-bounds=$mode" for mode in ("auto", "yes")
-    @test passes_in_child(`--check-bounds=$mode $(joinpath(@__DIR__, "behaviour.jl"))`; limit = 600)
+include("behaviour.jl")
+
+@testset "--check-bounds=yes" begin
+    @test passes_in_child(`--check-bounds=yes $(joinpath(@__DIR__, "behaviour.jl"))`; limit = 600)
 end
 
 @testset "a copy that polls" begin

@@ -1,14 +1,7 @@
-function batch(seeds, libraries...)
-    script = joinpath(@__DIR__, "batch.jl")
-    (; ok, output) = run_julia(`$script $(first(seeds)) $(last(seeds)) $libraries`; limit = 600)
-    ok || error("the batch did not finish:\n$output")
-    programs, differing, changed = parse.(Int, split(match(r"^tally: (.*)$"m, output)[1]))
-    return (; programs, differing, changed, output)
-end
+include("batch.jl")
 
 @testset "generated nests behave as at -O0" begin
-    (; programs, differing, changed, output) = batch(1:150)
-    differing == 0 || print(stderr, output)
+    programs, differing, changed = sum(compare, 1:150)
     @test (programs, differing) == (150, 0)
     @test changed > 50
 end
@@ -21,5 +14,7 @@ end
     run(
         `cc -std=c11 -Wall -Wextra -Werror -shared -fPIC -isystem $llvm -I$ours $source -o $library`,
     )
-    @test batch(1:60, library).differing >= 2
+    RustLowering.load_passes(library)
+    caught = Iterators.filter(seed -> compare(seed, devnull)[2] == 1, 1:60)
+    @test length(collect(Iterators.take(caught, 2))) == 2
 end

@@ -37,7 +37,7 @@ const VECTORISED = [
     # A broadcast may allocate, so the checks of a loop around one stay.
     name in (:gather!, :jagged_add!, :subset_sums!, :recentre!) || @test kept(found) == []
     name in VECTORISED && @test contains(ir(call...), "vector.body")
-    for size in (0, 1, 4, 5, 37)
+    for size in (0, 1, 4, 9, 37)
         (f, ours...), (g, theirs...) = build(size), model(size)
         @test repr(f(ours...)) == replace(repr(g(theirs...)), "Reference" => "Optimised")
     end
@@ -57,6 +57,15 @@ end
     by_line = Dict(last(remark.frames).line - FIRST_LINE => remark.message for remark in found)
     @test by_line[4] == "kept a bounds check: the index is read from an array"
     @test by_line[5] == "removed a bounds check"
+end
+
+link!(to, from, n) = for i in 1:n
+    to[i] = from[i + 1]
+end
+
+@testset "a store of a reference keeps no check" begin
+    found = remarks(link!, [""], [""], 1)
+    @test !isempty(found) && kept(found) == []
 end
 
 @noinline opaque(x) = Base.donotdelete(x)

@@ -39,7 +39,7 @@ const MIXED_ENDS = @__LINE__() - 1
     end
     @test loops_of(nested!, (Matrix{UInt},)) ⊆ [:polls, :short]
     # The entry, and the outer loop.
-    @test count("call void @rl_attend", ir_of(nested!, (Matrix{UInt},))) == 2
+    @test count(r"call .*void @rl_attend", ir_of(nested!, (Matrix{UInt},))) == 2
     @test_throws "concrete" explain(count_up, (Integer,))
     @test_throws "no method" explain(count_up, (Int, Int))
 end

@@ -1,4 +1,5 @@
-# A real package in a scratch depot: its cached native code is cancellable, and autocancel is not in it.
+# A real package in a scratch depot: its cached native code, which is for several processors, is
+# cancellable, and autocancel is not in it.
 
 const PACKAGE = """
     module Spinner
@@ -48,8 +49,11 @@ mktempdir() do folder
         "JULIA_LOAD_PATH" => "@:$(joinpath(folder, "packages")):@stdlib",
         "JULIA_DEPOT_PATH" => join([joinpath(folder, "depot"); DEPOT_PATH], ':'),
     ]
-    @test passes_in_child(`-e "using Spinner"`; env = [env; "RUSTLOWERING_AUTOCANCEL" => "1"])
+    # With this processor first, the image of RustLowering itself need not be made again.
+    targets = "native;native,-rdrnd;native,-xsaveopt,clone_all"
+    settings = ["RUSTLOWERING_AUTOCANCEL" => "1", "JULIA_CPU_TARGET" => targets]
+    @test passes_in_child(`-e "using Spinner"`; env = [env; settings])
     trace = joinpath(folder, "compiled.txt")
-    @test passes_in_child(`--compiled-modules=existing --trace-compile=$trace -e $USER`; env)
+    @test passes_in_child(`--compiled-modules=strict --trace-compile=$trace -e $USER`; env)
     @test !occursin(r"precompile\(Tuple\{typeof\(Spinner\.", read(trace, String))
 end

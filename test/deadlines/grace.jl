@@ -2,7 +2,7 @@
 # that waited for it would hang.
 
 using RustLowering, Test
-using RustLowering: AbandonedWork, Internals, Limits
+using RustLowering: AbandonedWork, Limits
 using Base.ScopedValues: ScopedValue, with
 
 # A foreign call that neither a signal nor a collection gets through.
@@ -28,6 +28,7 @@ end
 finish(request) = wait(request.abandoned.task; throw = false)
 collections() = Base.gc_num().pause
 collects() = timedwait(() -> (before = collections(); GC.gc(false); collections() > before), 30)
+are_collections_off() = @ccall(jl_get_gc_disable_counter()::Cuint) > 0
 churn(megabytes) = foreach(_ -> Base.donotdelete(zeros(UInt8, 2^20)), 1:megabytes)
 
 @testset "work that is in time, or that stops, is not abandoned" begin
@@ -51,7 +52,8 @@ end
     request = abandon(begun -> (begun(); stuck_at(gate)))
     work = request.abandoned
     @test work.reason === :foreign_call && !istaskdone(work.task)
-    @test :stuck_at in [frame.func for frame in stacktrace(work)]
+    stack = stacktrace(work)
+    @test stack[1].from_c && stack[findlast(frame -> frame.from_c, stack) + 1].func === :stuck_at
     @test occursin(r"abandoned.*foreign call.*stuck_at"s, sprint(showerror, request))
     # Neither collections nor the event loop wait for it.
     churn(300)
@@ -67,7 +69,7 @@ end
     gate, is_over = new_gate(), Threads.Atomic{Bool}(false)
     request = abandon() do begun
         Threads.@spawn :interactive with(CANCEL_TOKEN => nothing) do
-            timedwait(() -> (@atomic Limits.SCOUT.has_stragglers) && is_over[], 60)
+            timedwait(() -> is_over[] && are_collections_off(), 60)
             churn(300)
             GC.gc()
             begun()
@@ -78,6 +80,32 @@ end
     @test request.abandoned.reason === :foreign_call
     open_gate(gate)
     finish(request)
+end
+
+@testset "a collection that begins with the foreign call is called off" begin
+    gate, is_in, kept = new_gate(), Threads.Atomic{Bool}(false), string.(1:1000)
+    # What it holds across the call must be whole afterwards.
+    work() = (own = string.(1:1000); is_in[] = true; stuck_at(gate); own)
+    function collect_at_once()
+        while !is_in[]
+            yield()
+        end
+        return GC.gc(false)
+    end
+    for is_warm in (false, true, true)
+        is_warm || open_gate(gate)
+        is_in[] = false
+        collector = @async collect_at_once()
+        request = request_of(work, is_warm ? 0.3 : 100)
+        wait(collector)
+        is_warm || continue
+        @test request.abandoned.reason === :foreign_call
+        churn(50)
+        open_gate(gate)
+        finish(request)
+        @test collects() === :ok
+        @test request.abandoned.task.result.result.value == kept
+    end
 end
 
 @testset "a loop without checks" begin
@@ -131,26 +159,40 @@ end
         @test_throws "--threads=2,1" fetch(Threads.@spawn with_timeout(() -> 1, 1; grace = 1))
     else
         gate = new_gate()
-        call() = request_of(() -> stuck_at(gate), 0.5)
-        requests = fetch.([Threads.@spawn call() for _ in 1:2Threads.nthreads(:default)])
+        call(seconds) = request_of(() -> stuck_at(gate), seconds)
+        # Work that is still being compiled at its deadline would stop by itself.
+        open_gate(gate)
+        @test fetch(Threads.@spawn call(100)) === :through
+        requests = fetch.([Threads.@spawn call(0.5) for _ in 1:2Threads.nthreads(:default)])
         @test all(request -> request.abandoned isa AbandonedWork, requests)
         foreach(_ -> open_gate(gate), requests)
         foreach(finish, requests)
     end
 end
 
-@testset "a thread's state is read where Julia keeps it" begin
-    state, seen = Internals.thread_state(), Ref(Int8(0))
-    @test Internals.needs_safepoint(state)
-    from = state + Internals.GC_STATE_OFFSET
-    @ccall gc_safe = true bcopy(from::Ptr{Cvoid}, seen::Ref{Int8}, 1::Csize_t)::Cvoid
-    @test seen[] == 2
-end
-
 @testset "nothing is left open" begin
-    @test isempty(Limits.OPEN_LIMITS) && (@atomic Limits.SCOUT.works) == 0
+    @test isempty(Limits.OPEN_LIMITS) && Limits.open_works() == 0
 end
 
-# The process must end all the same.
+# The process must end all the same, and no work may go on among the finalizers, which free its numbers.
+const NUMBER, ROUNDS = big(1) << 400_000_000, Threads.Atomic{Int}(0)
+finalizer(ROUNDS) do rounds
+    before = rounds[]
+    Libc.systemsleep(0.2)
+    rounds[] == before && @ccall puts("finalizers ran alone"::Cstring)::Cint
+end
+
+function read_number(begun)
+    begun()
+    while true
+        Base.donotdelete(count_ones(NUMBER))
+        Threads.atomic_add!(ROUNDS, 1)
+    end
+end
+
 abandon(begun -> (begun(); stuck_at(new_gate())))
-Threads.nthreads(:default) > 1 && abandon(begun -> (begun(); stuck_at(new_gate())))
+if Threads.nthreads(:default) > 1
+    abandon(read_number)
+    abandon(begun -> lock(() -> read_number(begun), ReentrantLock()))
+end
+exit(7)

@@ -1,5 +1,7 @@
-@testset "grace with -t$threads" for threads in ("1,1", "3,1")
-    @test passes_in_child(`-t$threads $(joinpath(@__DIR__, "grace.jl"))`)
+@testset "grace with $options" for options in (`-t1,1 -O0`, `-t3,1 -O2`)
+    result = run_julia(`$options $(joinpath(@__DIR__, "grace.jl"))`)
+    result.exitcode == 7 || print(result.output)
+    @test result.exitcode == 7 && endswith(result.output, "finalizers ran alone\n")
 end
 
 @testset "without an interactive thread, the call is refused" begin

@@ -64,7 +64,7 @@ end
     @test occursin(r"first +\| +1 +1 .*stuck_in_c.*cannot go on.*second +\| +1 +1 "s, result.output)
 end
 
-@testset "a collection that can never begin does not hang the run" begin
+@testset "a collection that can never begin is called off" begin
     result = run_suite(
         """
         @timed_testset 1 "collects" begin
@@ -79,7 +79,9 @@ end
         "1,1";
         grace = 1,
     )
-    @test !result.ok && !result.timed_out && occursin("stuck_in_c", result.output)
+    result.exitcode == 1 || print(result.output)
+    @test result.exitcode == 1
+    @test occursin(r"stuck_in_c.*cannot go on.*collects +\| +1 +1 "s, result.output)
 end
 
 @testset "a wrong grace" begin

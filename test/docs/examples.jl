@@ -59,7 +59,7 @@ function run_example(example::Example, page::String)::Nothing
         promise = match(r"# throws an? (\w+)", lines[place.line - example.line + 1])
         thrown = try
             value = Core.eval(Main, Expr(:toplevel, place, statement))
-            invokelatest(show, devnull, MIME"text/plain"(), value)
+            invokelatest(show, IOContext(devnull, :limit => true), MIME"text/plain"(), value)
             nothing
         catch exception
             promise === nothing && rethrow()

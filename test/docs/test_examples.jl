@@ -1,16 +1,9 @@
 # Every Julia example of the README and the docs. examples.jl says how to mark one.
 
 include("examples.jl")
+include("pages.jl")
 
 run_page(page) = run_julia(`$(joinpath(@__DIR__, "run_page.jl")) $page`)
-
-function pages()
-    found = [joinpath(Support.PACKAGE, "README.md")]
-    for (folder, _, names) in walkdir(joinpath(Support.PACKAGE, "docs"))
-        append!(found, joinpath.(folder, filter(endswith(".md"), names)))
-    end
-    return found
-end
 
 const CHECKSUM = run_julia(`$WORKLOAD 1`).output
 

@@ -5,7 +5,10 @@ const HEADER = joinpath(pkgdir(RustLowering), "include", "rustlowering.h")
 @testset "the header declares what the library exports" begin
     code = replace(read(HEADER, String), r"//.*" => "", r"/\*.*?\*/"s => "")
     declared = [m[1] for m in eachmatch(r"\b(rustlowering_\w+)\(", code)]
-    symbols = read(`$(llvm_tool("llvm-nm")) -D --defined-only $(RustLowering.LIBRARY)`, String)
+    symbols = read(
+        `$(llvm_tool("llvm-nm")) -D --defined-only $(RustLowering.library_path())`,
+        String,
+    )
     exported = [m[1] for m in eachmatch(r" T (rustlowering_\w+)", symbols)]
     # The rest are for emitted code, which knows them from src/abi.rs.
     emitted = read(joinpath(pkgdir(RustLowering), "src", "abi.rs"), String)

@@ -19,4 +19,22 @@ limited(f) = with_timeout(f, 1000)
 
 on_worker(f) = fetch(Threads.@spawn :default f())
 
+# With the limit over before `f` starts.
+function when_cancelled(f)
+    while !iscancelled(CANCEL_TOKEN[])
+        Libc.systemsleep(0.001)
+    end
+    return f()
+end
+
+# The bytes that `malloc` has handed out, from its heaps and in mappings of their own.
+function allocated()
+    GC.gc()
+    GC.gc(false)
+    counts = @ccall mallinfo2()::NTuple{10, Int}
+    return counts[5] + counts[8]
+end
+
+growth(f) = (before = allocated(); f(); allocated() - before)
+
 "autocancel" in ARGS && RustLowering.autocancel!(true)

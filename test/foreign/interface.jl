@@ -1,6 +1,4 @@
-# The interface for libraries, with a C library of our own, and regular expressions.
-
-include("common.jl")
+# The interface for libraries, with a C library of our own.
 
 using RustLowering: ForeignCode, abandonable, stop_if_requested, with_cancel_handler
 
@@ -24,14 +22,6 @@ function wait_for_flag(flag, after = identity)
     return GC.@preserve flag with_cancel_handler(HANDLER, pointer_from_objref(flag)) do
         after(@ccall LIBRARY.wait_for_flag(flag::Ref{Cint})::Cint)
     end
-end
-
-# With the limit over before `f` starts.
-function when_cancelled(f)
-    while !iscancelled(CANCEL_TOKEN[])
-        Libc.systemsleep(0.001)
-    end
-    return f()
 end
 
 const COUNTED = Ref(0)
@@ -90,23 +80,4 @@ end
         @test_throws "function of a C library" with_cancel_handler(Returns(1), handler)
     end
     @test_throws "1 to 4" abandonable(Returns(1))
-end
-
-# Each start stays below PCRE's own limit, and there are very many starts.
-const ENDLESS = r"(a+)+[bc]"
-const SUBJECT = ("a"^20 * " ")^100_000
-
-@testset "regular expressions" begin
-    @test on_worker(() -> is_stopped(() -> occursin(ENDLESS, SUBJECT)))
-    @test is_stopped(() -> match(ENDLESS, SubString(SUBJECT, 2)))
-    @test is_stopped(() -> findfirst(ENDLESS, SUBJECT))
-    @test is_stopped(() -> replace(SUBJECT, ENDLESS => "x"))
-    @test limited(() -> match(ENDLESS, "xaab").captures) == ["aa"]
-    @test limited(() -> replace("aab ac", ENDLESS => s"<\1>")) == "<aa> <a>"
-    @test limited(() -> occursin(r"(*NO_JIT)a+b", "aab"))
-    @test_throws "match limit" limited(() -> occursin(r"(a+)+[bc]", "a"^60))
-    # Base matches patterns in code that expects no exception.
-    found = Ref(false)
-    short() = (found[] = occursin(ENDLESS, "ab"))
-    "autocancel" in ARGS || (outcome(() -> when_cancelled(short), 0.1); @test found[])
 end

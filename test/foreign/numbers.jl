@@ -1,25 +1,33 @@
 # GMP and MPFR.
 
-include("common.jl")
-
 using Base.GMP: MPZ
+using Base.ScopedValues: with
 
 gmp_allocator() = unsafe_load(cglobal((:__gmp_allocate_func, Base.GMP.libgmp), Ptr{Cvoid}))
-
-# The bytes that `malloc` has handed out, from its heaps and in mappings of their own.
-function allocated()
-    GC.gc()
-    GC.gc()
-    counts = @ccall mallinfo2()::NTuple{10, Int}
-    return counts[5] + counts[8]
-end
 
 const ALLOCATOR = gmp_allocator()
 const HUGE = (big(1) << 200_000_000) ÷ 7
 const HALF = (big(1) << 100_000_000) ÷ 11
+const LONG = setprecision(() -> BigFloat(1) / 7, 200_000_000)
 const DIGITS = "7"^30_000_000
 
 precisely(f, bits = 50_000_000) = () -> setprecision(f, bits)
+
+# Whether `f` is stopped once it is in the library, however long it takes to compile.
+function is_stopped_inside(@nospecialize(f))
+    source = CancellationTokenSource()
+    task = in_library(f, source)
+    cancel!(source)
+    return (found = fetch(task)) isa CancellationRequest && found.result === nothing
+end
+
+function in_library(@nospecialize(f), source)
+    token = CancellationToken(source)
+    task = Threads.@spawn with(() -> outcome(() -> invokelatest(f), 1000), CANCEL_TOKEN => token)
+    timedwait(() -> gmp_allocator() != ALLOCATOR || istaskdone(task), 60; pollint = 0.002)
+    sleep(0.005)
+    return task
+end
 
 @testset "long operations stop, first on a worker thread" begin
     @test on_worker(() -> is_stopped(() -> big(3)^(10^9)))
@@ -31,20 +39,27 @@ precisely(f, bits = 50_000_000) = () -> setprecision(f, bits)
             () -> factorial(big(10^8)),
             () -> string(HUGE),
             () -> parse(BigInt, DIGITS),
+            () -> HUGE // HALF,
+            () -> Base.unsafe_rational(big(1), HUGE) + Base.unsafe_rational(big(1), HALF),
+            () -> Base.unsafe_rational(HUGE, HALF) < Base.unsafe_rational(HUGE + 1, HALF + 1),
             precisely(() -> big(π)),
+            precisely(() -> inv(LONG), 200_000_000),
+            precisely(() -> 2.5 / LONG, 200_000_000),
+            precisely(() -> LONG * LONG * LONG, 200_000_000),
+            precisely(() -> parse(BigFloat, DIGITS), 200_000_000),
             precisely(() -> exp(BigFloat(1) / 3)),
             precisely(() -> log(BigFloat(3))),
             precisely(() -> string(BigFloat(1) / 3)),
             () -> sin(ldexp(BigFloat(1), 100_000_000)),
             () -> factorial(BigFloat(10^9)),
         )
-        @test is_stopped(f, 0.1)
+        @test is_stopped_inside(f)
     end
 end
 
 @testset "a stopped update changes nothing" begin
     number = HUGE + 0
-    @test is_stopped(() -> MPZ.mul!(number, HALF), 0.1)
+    @test is_stopped_inside(() -> MPZ.mul!(number, HALF))
     @test number == HUGE
 end
 
@@ -63,11 +78,18 @@ integers() = (
     string(-A),
     parse(BigInt, string(B)),
     tryparse(BigInt, string(B) * "x"),
+    6A // -4B,
+    map(f -> f(A // B, (B + 2) // 3A), [+, -, *, /]),
+    A // B + big(1) // 0,
 )
 
 floats() = setprecision(70_000) do
     x = BigFloat(2) / 3
-    return big(π), exp(x), log(x), sincos(x), x^x, sqrt(x), string(x), factorial(BigFloat(1500))
+    y = exp(x)
+    functions = big(π), y, log(x), sincos(x), x^x, sqrt(x), factorial(BigFloat(1500))
+    arithmetic = inv(x), 2.5 / x, div(7, x), x * y * y, rem(y, x, RoundNearest)
+    texts = string(x), parse(BigFloat, string(y) * " "), tryparse(BigFloat, "x")
+    return functions, arithmetic, texts
 end
 
 @testset "results are the same, and so are errors" begin
@@ -77,15 +99,37 @@ end
     @test_throws DomainError limited(precisely(() -> sqrt(BigFloat(-1)), 70_000))
 end
 
+@testset "a call starts no collection, and what it keeps is counted" begin
+    before = Base.gc_num().pause
+    @test all(_ -> is_stopped(() -> HUGE * HALF, 0.002), 1:40)
+    @test Base.gc_num().pause - before <= 1
+    @test limited(() -> @allocated A * B) >= (ndigits(A; base = 2) + ndigits(B; base = 2)) ÷ 8
+end
+
+@testset "a collection does not wait for a call" begin
+    # This one allocates only at its start, and would take days.
+    source = CancellationTokenSource()
+    task = in_library(() -> powermod(big(3), HUGE, big(7)^1000), source)
+    before = Base.gc_num().pause
+    foreach(_ -> GC.gc(false), 1:3)
+    @test Base.gc_num().pause >= before + 3 && !istaskdone(task)
+    cancel!(source)
+    @test fetch(task) isa CancellationRequest
+    expected, paused = (integers(), floats()), Threads.@spawn limited(() -> (integers(), floats()))
+    while !istaskdone(paused)
+        GC.gc(false)
+        sleep(0.005)
+    end
+    @test fetch(paused) == expected
+end
+
 @testset "stops on two threads leave no memory, and the libraries as they were" begin
     expected, range = floats(), (Base.MPFR.get_emin(), Base.MPFR.get_emax())
     jobs = (() -> big(3)^(10^8), precisely(() -> sin(big(π) / 7), 3_000_000))
     storm() = count(step -> is_stopped(jobs[step % 2 + 1], 0.0005 * step), 1:20)
     both() = (other = Threads.@spawn storm(); storm() + fetch(other))
     both()
-    before = allocated()
-    @test both() == 40
-    @test allocated() - before < 1 << 20
+    @test growth(() -> @test both() == 40) < 1 << 20
     @test floats() == on_worker(floats) == expected
     @test (Base.MPFR.get_emin(), Base.MPFR.get_emax()) == range
     @test gmp_allocator() == ALLOCATOR

@@ -1,12 +1,7 @@
-# Foreign calls under a limit, each in a new process.
+# Foreign calls under a limit. Each library is first used on a worker thread of a new process.
 
-@testset "$script $arguments" for (script, arguments) in (
-        ("interface.jl", ``),
-        ("interface.jl", `autocancel`),
-        ("numbers.jl", ``),
-        ("numbers.jl", `autocancel`),
-        ("matrices.jl", ``),
-        ("matrices.jl", `autocancel only_stops`),
-    )
-    @test passes_in_child(`--threads=2,1 $(joinpath(@__DIR__, script)) $arguments`)
+const STOPS = `$(joinpath(@__DIR__, "all.jl")) interface patterns numbers matrices`
+
+@testset "$arguments" for arguments in (`-O2 $STOPS autocancel`, `-O0 $STOPS pieces`)
+    @test passes_in_child(`--threads=2,1 $arguments`; limit = 420)
 end

@@ -2,7 +2,8 @@
 #
 # Compiles the program of each seed at -O0 and at -O2, without the named passes, and compares what
 # they do. Prints each program that differs, and then the line `tally: PROGRAMS DIFFERING CHANGED...`.
-# If no pass is named, every third program gets the loop passes in another order.
+# If no pass is named, every third program gets the loop passes in another order. Four programs
+# in five run with each object poisoned when it is given back.
 
 using Random: Xoshiro, shuffle
 using RustLowering
@@ -67,6 +68,7 @@ function main(seeds)
     for seed in seeds
         code = Generation.program(seed)
         k = 2 + seed ÷ 3 % 3
+        RustLowering.Temporaries.start(seed % 5 != 0)
         expected = outcome(Core.eval(Reference, code), 6, k)
         before = changes()
         order = seed % 3 == 0 && length(ARGS) == 2 ? other_order(seed) : []

@@ -21,6 +21,8 @@ struct Generator
     variables::Vector{Symbol}
     # The program's own callee, which the JIT compiles in one batch with it.
     callee::Symbol
+    # Whether it also has the statements of temporaries.jl.
+    crosses_calls::Bool
 end
 
 pick(g::Generator, choices...) = choices[rand(g.random, eachindex(choices))]
@@ -257,8 +259,11 @@ const ALL_FORMS = [
     16 => catching,
 ]
 
+include("temporaries.jl")
+
 function statement(g::Generator, depth)
     forms = depth == 0 ? SIMPLE_FORMS : ALL_FORMS
+    g.crosses_calls && number(g, 1:2) == 1 && (forms = ACROSS_CALLS)
     roll = number(g, 1:sum(first, forms))
     for (weight, form) in forms
         (roll -= weight) <= 0 && return form(g, variable(g), depth)
@@ -276,12 +281,14 @@ Definitions whose value is a function of `(world, n, k)`.
 function program(seed)
     random = Xoshiro(seed)
     variables = rand(random, [:a, :a, :a, :b, :r, :r, :p, :p, :v], rand(random, 1:2))
-    g = Generator(random, variables, Symbol(:callee, seed))
+    g = Generator(random, variables, Symbol(:callee, seed), iseven(seed))
+    g.crosses_calls && push!(variables, pick(g, :v, :v, :w, :a))
     body = block(g, 2, number(g, 1:4))
     for x in variables
         # Without an allocation, the loop stores invariant objects.
         number(g, 1:6) == 1 && continue
-        insert!(body.args, pick(g, 1, 1, number(g, eachindex(body.args))), allocation(g, x))
+        place = pick(g, 1, 1, number(g, eachindex(body.args)))
+        insert!(body.args, place, (g.crosses_calls ? made_by_callee : allocation)(g, x))
     end
     action = pick(
         g,
@@ -305,6 +312,8 @@ function program(seed)
         q = :(Box(6, Entry(6, NOBODY), NOBODY)),
         v = :(ones_of(k)),
         w = :(ones_of(k)),
+        u = :(view(ones_of(k), 1:2)),
+        e = :(Entry(7, Cell(7, 7))),
     )
     result = pick(g, :t, :t, :((t, $(variable(g)))), :((t, $(sibling(g, variable(g))))))
     name = Symbol(:program, seed)
@@ -316,7 +325,7 @@ function program(seed)
                 $(
                     (
                         :($x = $(starts[x]))
-                        for x in keys(KINDS)
+                        for x in keys(starts)
                         if mentions(x, Expr(:block, body, result))
                     )...
                 )

@@ -92,4 +92,5 @@ end
 
     result = run_suite(SUITE; env = ["RUSTLOWERING_TEST_TIMEOUT" => "soon", "ROUNDS" => 3])
     @test occursin("RUSTLOWERING_TEST_TIMEOUT must be a positive number of seconds", result.output)
+    @test !result.ok
 end

@@ -56,14 +56,14 @@ handlers(n) = """
 """
 
 const CASES = [
-    ("rust-alloc-reuse", sites, 64, 65),
+    ("rust-alloc-reuse", sites, 200, 300),
     ("loop-mssa(rust-licm)", preserves_and_exits, 10, 100),
     ("rust-loop-barriers", nest, 10, 400),
     ("rust-catch-stores", handlers, 10, 600),
 ]
 
 for (pass, body, sizes...) in CASES, n in sizes
-    ir = "$(DECLARATIONS)define void @f(ptr %task, $REFERENCE nonnull %a, i1 %c) {\ntop:\n$(body(n))\n}"
+    ir = "$(DECLARATIONS)define weak void @f(ptr %task, $REFERENCE nonnull %a, i1 %c) {\ntop:\n$(body(n))\n}"
     changed = opt(ir, "function($pass)") != opt(ir, "function(no-op-function)")
     println(stderr, "$body $n: ", changed ? "changed" : "unchanged")
     flush(stderr)

@@ -10,10 +10,10 @@ include("loops.jl")
     return @allocated Base.donotdelete(f(arguments...))
 end
 
-# The bytes for 1000 more iterations.
+# The bytes for each further iteration. Up to 64 small objects wait to be given back together.
 function growth(f, arguments)
-    bytes(f, arguments(10)...)
-    return bytes(f, arguments(2000)...) - bytes(f, arguments(1000)...)
+    bytes(f, arguments(1000)...)
+    return (bytes(f, arguments(9000)...) - bytes(f, arguments(1000)...)) ÷ 8000
 end
 
 @testset "no allocation in each iteration: $f" for (f, arguments) in LOOPS
@@ -311,7 +311,7 @@ end
 
 @testset "a vector of any size is reused" begin
     @test large_scratch(3, 10) == 3
-    # A collection would empty the cache.
+    # A collection would empty the tape.
     GC.enable(false)
     @test bytes(large_scratch, 3, 2^20) < 2 * 2^20
     @test bytes(large_scratch, 3, 2^25) < 2 * 2^25

@@ -7,9 +7,9 @@ include("shapes.jl")
     lines = filter(contains(r"too long|changed$"), split(output, '\n'))
     @test replace.(lines, r"^remark: \S+ |, because.*" => "") ==
         [
-            "sites 64: changed",
+            "sites 200: changed",
             "leaving the function as it is",
-            "sites 65: unchanged",
+            "sites 300: unchanged",
             "preserves_and_exits 10: changed",
             "leaving the rest of the loop as it is",
             "preserves_and_exits 100: changed",
@@ -28,7 +28,7 @@ function lines_added(f)
 end
 
 # The passes that follow take more than linear time in the code that they are given.
-@testset "caches for $name add code in proportion" for name in ("try blocks", "rare escapes")
+@testset "scopes for $name add code in proportion" for name in ("try blocks", "rare escapes")
     few, many = (lines_added(shaped(Dict(SHAPES)[name], n)) for n in (3, 30))
     @test 0 < many <= 11few
 end

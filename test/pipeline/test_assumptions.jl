@@ -1,4 +1,4 @@
-# Facts about Julia that docs/assumptions.md lists, and that no header states.
+# Facts about Julia that docs/internals/assumptions.md lists, and that no header states.
 
 using Libdl: Libdl
 

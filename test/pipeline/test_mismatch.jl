@@ -40,8 +40,8 @@ function with_preloaded(test, source)
 end
 
 @testset "another Julia" begin
-    with_preloaded("const char *jl_ver_string(void) { return \"1.12.99\"; }") do env
-        test_inactive("it was built for Julia $VERSION, but this is Julia 1.12.99. Run `Pkg"; env)
+    with_preloaded("const char *jl_ver_string(void) { return \"1.13.0\"; }") do env
+        test_inactive("it was built for Julia 1.12, but this is Julia 1.13.0. Run `Pkg"; env)
     end
 end
 
@@ -63,7 +63,7 @@ end
     test_inactive("$other has no import slot"; prelude)
 end
 
-@testset "no library, or a damaged one" begin
+@testset "a damaged library" begin
     mktempdir() do folder
         copy = mkpath(joinpath(folder, "RustLowering"))
         for name in ("Project.toml", "julia", "src")
@@ -71,7 +71,6 @@ end
         end
         options = `--project=$copy --pkgimages=no`
         env = ["JULIA_DEPOT_PATH" => joinpath(folder, "depot") * ":"]
-        test_inactive("its library is not built. Run `Pkg.build"; options, env)
         write(joinpath(mkpath(joinpath(copy, "deps", "usr")), "librustlowering.so"), "text")
         test_inactive("could not load library"; options, env)
     end

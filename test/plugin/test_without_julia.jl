@@ -20,8 +20,11 @@ end
     ir = read(path, String)
     contains(passes, "rust-final-lower-gc") && contains(ir, "gc_alloc_bytes") && continue
     ours, julias = run_opt(OPT, passes, ir).output, RustLowering.opt(ir, passes)
-    # Without Julia's headers, a safepoint that a pass adds is a call and not a load.
-    if contains(ours, "call void @ijl_gc_safepoint") && !contains(ir, "@ijl_gc_safepoint")
+    if passes == "function(rust-alloc-reuse)"
+        # It needs our runtime, so here it changes nothing.
+        @test without_heading(ours) == without_heading(RustLowering.opt(ir, "verify"))
+    elseif contains(ours, "call void @ijl_gc_safepoint") && !contains(ir, "@ijl_gc_safepoint")
+        # Without Julia's headers, a safepoint that a pass adds is a call and not a load.
         @test count("call void @ijl_gc_safepoint", ours) +
             count("call void @julia.safepoint", ours) ==
             count("call void @julia.safepoint", julias)

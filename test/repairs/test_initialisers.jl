@@ -5,7 +5,9 @@ using RustLowering: opt
 
 # Whether the first object that `ir` allocates is written to before the second is allocated.
 function is_filled_in(ir)
-    box, between = match(r"(%\S+) = call [^\n]*_alloc\w*\((.*?)_alloc\w*\("s, ir)
+    # A function that a region may cover chooses its allocator, and calls it through a value.
+    allocation = raw"= call [^\n]*(?:_alloc\w*|%\d+)\("
+    box, between = match(Regex("(%\\S+) $allocation(.*?)$allocation", "s"), ir)
     casts = eachmatch(Regex("(%\\S+) = addrspacecast [^\n]* \\Q$box\\E to"), between)
     return any([box; [cast[1] for cast in casts]]) do name
         occursin(Regex("(store [^,]+,|llvm.memset[^,%]+) [^,%]*\\Q$name\\E,"), between)

@@ -61,7 +61,7 @@ end
         name -> contains(listed, "\n  $name"),
         ["gvn", "JuliaLICM", keys(RustLowering.stats())...],
     )
-    for name in replace.(RustLowering.Passes.JULIA_PASSES, "=N" => "=1")
+    for name in replace.(RustLowering.Passes.Rlopt.JULIA_PASSES, "=N" => "=1")
         @test rlopt("-disable-output", "-passes=$name"; input = IR) == ""
     end
     @test_throws "unknown option '-x'" rlopt("-x")

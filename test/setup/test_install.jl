@@ -1,7 +1,9 @@
 # Pkg.add, Pkg.build, using and Pkg.test, from a git repository into an empty depot.
 
+include("copies.jl")
+
 const SOURCE = Support.PACKAGE
-const GENERATED = ("target", ".git", "usr", "toolchain", "build.log", "Manifest.toml")
+const GENERATED = ("target", "dist", ".git", "usr", "toolchain", "build.log", "Manifest.toml")
 
 function copy_sources(from, to)
     mkpath(to)
@@ -20,16 +22,6 @@ function repository(folder)
     return folder
 end
 
-# With a registry of its own, Pkg does not fetch the public one.
-function empty_depot(folder)
-    registry = mkpath(joinpath(folder, "registries", "Empty"))
-    write(
-        joinpath(registry, "Registry.toml"),
-        "name = \"Empty\"\nuuid = \"5d1c1c53-6f0a-4b5e-9d57-3a1f0c7e2b64\"\n[packages]\n",
-    )
-    return folder
-end
-
 # The crates that we depend on need not be compiled again.
 function seeded_target(folder)
     built = joinpath(SOURCE, "target", "release")
@@ -41,9 +33,7 @@ mktempdir() do root
     url = "file://" * repository(joinpath(root, "RustLowering.git"))
     project = mkpath(joinpath(root, "my project"))
     env = [
-        "JULIA_DEPOT_PATH" => empty_depot(joinpath(root, "my depot")) * ":",
-        "JULIA_PKG_OFFLINE" => "true",
-        "JULIA_PKG_SERVER" => "",
+        offline_in(empty_depot(joinpath(root, "my depot")))...,
         "CARGO_TARGET_DIR" => seeded_target(joinpath(root, "target")),
     ]
     run_code(code, env) = passes_in_child(`--project=$project -e $code`; env, limit = 800)
@@ -56,6 +46,10 @@ mktempdir() do root
         """,
         env,
     )
+    installed = only(readdir(joinpath(root, "my depot", "packages", "RustLowering"); join = true))
+    @test setdiff(readdir(installed), readdir(joinpath(root, "RustLowering.git"))) == []
+    @test files_under(joinpath(installed, "deps", "usr")) == [library_of(installed)]
+    @test !ispath(joinpath(installed, "deps", "toolchain"))
     @test run_code(
         """
         using Pkg, RustLowering

@@ -20,7 +20,7 @@ function sandbox(test)
     return mktempdir() do parent
         root = joinpath(parent, "a folder")
         deps, bin = mkpath(joinpath(root, "deps")), mkpath(joinpath(root, "bin"))
-        for name in ("toolchain.sh", "build.jl")
+        for name in ("toolchain.sh", "build.jl", "steps.jl")
             cp(joinpath(Support.PACKAGE, "deps", name), joinpath(deps, name))
         end
         for name in ("dirname", "rm", "mkdir", "cp", "ln")
@@ -129,5 +129,14 @@ end
             remedy()
         end
         @test !ispath(joinpath(deps, "usr", "librustlowering.so"))
+    end
+end
+
+@testset "on another system the build succeeds, and makes no library" begin
+    sandbox() do deps, bin
+        code = "Sys.islinux() = false; include(popfirst!(ARGS))"
+        result = outcome(`$JULIA --startup-file=no --compile=min -e $code $deps/build.jl`, bin)
+        @test result.ok && occursin("no native library for this system", result.errors)
+        @test !ispath(joinpath(deps, "usr"))
     end
 end

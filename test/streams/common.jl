@@ -9,6 +9,13 @@ include("ends.jl")
 
 const LONG = 1.0e6
 
+clean_up_with(release::Ref{Any}) = try
+    GC.safepoint()
+finally
+    release[]()
+end
+clean_up_with(Ref{Any}(Returns(nothing)))
+
 eventually(is_done) = timedwait(is_done, 60; pollint = 0.002) === :ok
 
 is_watched(task) = @lock Tokens.WATCHERS.lock any(

@@ -1,17 +1,16 @@
 is_parked(l) = !isempty(l.cond_wait)
 
-RustLowering.AUTOCANCEL[] &&
-    @testset "a wait for a lock is stopped" begin
-        guard = ReentrantLock()
-        @lock guard begin
-            @test stops(() -> lock(guard))
-            @test stops(() -> lock(identity, Base.Lockable(1, guard)))
-            @test guard.locked_by === current_task()
-        end
-        @test limited(() -> @lock guard 1) == 1
-        input, output = pipe_ends()
-        @lock output @test stops(() -> println(output, "never"))
+@testset "a wait for a lock is stopped" begin
+    guard = ReentrantLock()
+    @lock guard begin
+        @test stops(() -> lock(guard))
+        @test stops(() -> lock(identity, Base.Lockable(1, guard)))
+        @test guard.locked_by === current_task()
     end
+    @test limited(() -> @lock guard 1) == 1
+    input, output = pipe_ends()
+    @lock output @test stops(() -> println(output, "never"))
+end
 
 # Whether `f`, cancelled while it waits for `guard`, waits on until it gets the lock.
 function waits_on(@nospecialize(f), guard)
@@ -24,6 +23,11 @@ function waits_on(@nospecialize(f), guard)
     unlock(guard)
     return is_waiting && outcome(task) isa CancellationRequest
 end
+
+struct Opener
+    stream::IOStream
+end
+Base.open(opener::Opener) = opener.stream
 
 @testset "but not in cleanup, under another lock, or for a condition" begin
     guard, count = ReentrantLock(), Ref(0)
@@ -49,6 +53,23 @@ end
         guard,
     )
     @test count[] == 6
+    # The block may reach the lock by dynamic dispatch, and may be one of Base's.
+    release = Ref{Any}(() -> @lock guard count[] += 1)
+    @test waits_on(
+        () -> try
+            count[] += 1
+        finally
+            release[]()
+        end,
+        guard,
+    )
+    @test count[] == 8
+    # Or it may have been compiled before the first limit.
+    @test waits_on(() -> invokelatest(clean_up_with, release), guard)
+    @test count[] == 9
+    stream = open(tempname(), "w")
+    @test waits_on(() -> open(identity, Opener(stream)), stream.lock)
+    @test !isopen(stream)
     semaphore = Base.Semaphore(1)
     Base.acquire(semaphore)
     @test waits_on(() -> Base.release(semaphore), semaphore.cond_wait.lock)

@@ -29,6 +29,15 @@ end
     @ccall kill(pid::Cint, 9::Cint)::Cint
 end
 
+@testset "`open` does not wait for its child after a request" begin
+    child = Ref{Any}()
+    flood(process) = (child[] = process; write(process, zeros(UInt8, 10^7)))
+    # The request is the write's, and not that of a later wait.
+    @test stopped(() -> open(flood, `sleep 100`, "w")).sent > 0
+    @test process_running(child[])
+    kill(child[])
+end
+
 @testset "or killed" for f in (
         command -> read(command, String),
         command -> run(pipeline(command, `cat`)),

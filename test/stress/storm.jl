@@ -13,6 +13,7 @@ end
 
 include("work.jl")
 include("streams.jl")
+include("foreign.jl")
 
 const SIZES = [997 * 20; rand(Xoshiro(1), 5000:60_000, 199)]
 const EXPECTED = Dict((job, n) => job(n) for job in JOBS, n in SIZES)
@@ -30,31 +31,44 @@ function until_cancelled(random)
     end
 end
 
-function blocking_or_not(random, circuit)
-    choice = rand(random, 1:32)
-    choice <= 2 && streaming(circuit, random)
-    choice == 3 && contending()
+const KINDS = (:code, :stream, :lock, :foreign, :grace)
+const COUNTS = map(_ -> Threads.Atomic{Int}(0), NamedTuple{KINDS}(KINDS))
+
+# Most tasks only wait, as in a server.
+function next_kind(random, only_waits)
+    only_waits && return rand(random, (:stream, :lock))
+    choice = rand(random, 1:2048)
+    return choice == 1 ? :grace : choice <= 32 ? :foreign : :code
+end
+
+function work_on(kind, random, circuit)
+    kind === :stream && streaming(circuit, random)
+    kind === :lock && contending()
+    kind === :foreign && calling_foreign_code(random)
+    kind === :grace && abandoning()
     until_cancelled(random)
 end
 
-function worker(random)
+function worker(random, only_waits)
     while !DONE[]
         circuit = new_circuit(rand(random, (socket_ends, pipe_ends)))
-        take_requests(random, circuit, 500)
+        take_requests(random, circuit, only_waits, 500)
         retire(circuit)
     end
 end
 
-function take_requests(random, circuit, count)
+function take_requests(random, circuit, only_waits, count)
     for _ in 1:count
         DONE[] && break
+        kind = next_kind(random, only_waits)
         try
-            with_timeout(() -> blocking_or_not(random, circuit), 1.0e-5 + 2.0e-4 * rand(random))
+            with_timeout(() -> work_on(kind, random, circuit), 1.0e-5 + 2.0e-4 * rand(random)^3)
         catch error
             error isa CancellationRequest || fail(sprint(showerror, error, catch_backtrace()))
             RustLowering.locks_held() == 0 || fail("a lock is still held")
-            Threads.atomic_add!(CAUGHT, 1)
+            foreach(counter -> Threads.atomic_add!(counter, 1), (CAUGHT, COUNTS[kind]))
         end
+        only_waits || yield()
     end
 end
 
@@ -64,8 +78,8 @@ function storm(goal, seed)
     Profile.init(; n = 10^5, delay = 0.005)
     Profile.start_timer()
     workers = [
-        Threads.@spawn worker(Xoshiro(1000seed + i))
-        for i in 1:(2Threads.nthreads(:default))
+        Threads.@spawn worker(Xoshiro(1000seed + i), i > 2Threads.nthreads(:default))
+        for i in 1:(8Threads.nthreads(:default))
     ]
     holding = Threads.@spawn holder()
     random, memory, round = Xoshiro(seed), Int[], 0
@@ -106,6 +120,7 @@ let (goal, seed) = parse.(Int, ARGS), started = time()
     signals = RustLowering.deliveries()
     println(
         "$(CAUGHT[]) requests caught and $(FINISHED[]) results checked in $(round(Int, time() - started)) s. ",
+        "By kind: $(map(getindex, COUNTS)). ",
         "Signals reset $(signals.resets) regions and suspended $(signals.suspensions). ",
         "$(Base.gc_num().pause) collections. Resident MB: $(join(memory, ' ')).",
     )

@@ -5,13 +5,15 @@
 // storm preloads this so that it can run the profiler all the same.
 
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <link.h>
-#include <stddef.h>
 #include <sys/auxv.h>
 
 int dl_iterate_phdr(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data)
 {
-    int result = 0;
+    int result = 0, count = 0;
+    for (struct link_map *map = _r_debug.r_map; map; map = map->l_next)
+        count++;
     for (struct link_map *map = _r_debug.r_map; map && !result; map = map->l_next) {
         const ElfW(Ehdr) *header = (const void *)map->l_addr;
         int is_program = !map->l_prev;
@@ -21,7 +23,9 @@ int dl_iterate_phdr(int (*visit)(struct dl_phdr_info *, size_t, void *), void *d
             .dlpi_phdr = (const void *)(is_program ? getauxval(AT_PHDR) : map->l_addr + header->e_phoff),
             .dlpi_phnum = is_program ? getauxval(AT_PHNUM) : header->e_phnum,
         };
-        result = visit(&info, offsetof(struct dl_phdr_info, dlpi_adds), data);
+        dlinfo(map, RTLD_DI_TLS_MODID, &info.dlpi_tls_modid);
+        info.dlpi_adds = count;
+        result = visit(&info, sizeof info, data);
     }
     return result;
 }

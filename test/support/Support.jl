@@ -17,7 +17,9 @@ const PACKAGE = dirname(dirname(@__DIR__))
 const CORES = Int(@ccall jl_effective_threads()::Cint)
 
 # Tests run LLVM's tools and cargo as the build did, also under `Pkg.test`.
-get!(ENV, "LLVM_CONFIG", joinpath(PACKAGE, "deps", "usr", "llvm-config"))
+if !haskey(ENV, "LLVM_CONFIG")
+    ENV["LLVM_CONFIG"] = readchomp(`/bin/sh $PACKAGE/deps/toolchain.sh llvm-config`)
+end
 get!(ENV, "JLRS_JULIA_DIR", dirname(Sys.BINDIR))
 
 include("capture.jl")

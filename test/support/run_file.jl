@@ -1,4 +1,5 @@
-# `run_file.jl FILE COUNTS` runs one test file, and writes its numbers of passed and failed tests.
+# `run_file.jl FILE COUNTS` runs one test file, and writes its numbers of passed and failed tests,
+# and the seconds of processor time that it and its children took.
 
 using RustLowering
 using Test
@@ -18,6 +19,8 @@ let (file, counts_path) = ARGS
     counts = Test.get_test_counts(results)
     passed = counts.passes + counts.cumulative_passes
     failed = counts.fails + counts.cumulative_fails + counts.errors + counts.cumulative_errors
-    write(counts_path, "$passed $failed")
+    ticks = Ref{NTuple{4, Clong}}()
+    @ccall times(ticks::Ptr{Cvoid})::Clong
+    write(counts_path, "$passed $failed $(sum(ticks[]) ÷ Sys.SC_CLK_TCK)")
     exit(failed == 0 ? 0 : 1)
 end

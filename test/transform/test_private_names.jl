@@ -31,7 +31,7 @@ function private_names(code::Expr)
 end
 
 const IN_THE_MANUAL = Symbol.(split(
-    "@nospecializeinfer deepcopy_internal eval generating_output get_bool_env include llvmcall",
+    "@compiler_options @nospecializeinfer Experimental deepcopy_internal eval generating_output get_bool_env include llvmcall",
 ))
 
 @testset "$(relpath(file, pkgdir(RustLowering)))" for file in SOURCES

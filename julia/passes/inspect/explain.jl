@@ -69,14 +69,17 @@ end
 # The optimiser makes several loops of one: vectorised, unrolled and remainders, which are short.
 function source_loops(records::Vector{ReportRecord})::Vector{ReportRecord}
     loops = filter(record -> record.kind == "loop", records)
-    polling = filter(loop -> loop.status in ("strips", "polls"), loops)
+    polling = filter(is_polling, loops)
     filter!(loop -> !any(other -> is_strip_of(loop, other), polling), loops)
     kept = ReportRecord[]
-    for loop in sort!(loops; by = loop -> (loop.status == "short", -length(loop.lines)))
+    rank(loop) = (loop.status == "short", -length(loop.lines), loop.status != "strips")
+    for loop in sort!(loops; by = rank)
         any(other -> is_copy(loop, other), kept) || push!(kept, loop)
     end
     return kept
 end
+
+is_polling(loop::ReportRecord)::Bool = loop.status in ("strips", "polls")
 
 # rust-bounds-checks runs bounded parts of a loop that polls in copies that do not.
 function is_strip_of(loop::ReportRecord, other::ReportRecord)::Bool
@@ -85,13 +88,14 @@ function is_strip_of(loop::ReportRecord, other::ReportRecord)::Bool
         loop.lines ⊆ other.lines
 end
 
-# All that is left of a copy may be one inlined statement of the user's loop.
+# All that is left of a copy may be one inlined statement of the user's loop. Beside a copy in strips,
+# the loop that has kept its bounds checks polls in each iteration.
 function is_copy(loop::ReportRecord, other::ReportRecord)::Bool
     is_remnant = isempty(other.origin) && loop.detail == other.detail && !isempty(loop.detail)
     return (loop.depth, loop.file) == (other.depth, other.file) &&
         (loop.origin == other.origin || is_remnant) &&
         loop.lines ⊆ other.lines &&
-        loop.status in (other.status, "short")
+        (loop.status in (other.status, "short") || (is_polling(loop) && is_polling(other)))
 end
 
 function finding(record::ReportRecord, status::Symbol, text::String)::Finding

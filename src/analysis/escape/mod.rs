@@ -1,24 +1,21 @@
 //! Escape analysis: what becomes of a pointer to an object.
 //!
 //! [`access`] says what one use does. Anything that it does not recognise captures the pointer.
-//! [`family`] follows all the uses within a function, and [`loans`] follows them across calls.
 //! [`references`] tells which reads and writes of an object may move a reference.
 
-pub mod family;
-pub mod loans;
 pub mod references;
 
 use rustc_hash::FxHashSet;
 
 use crate::ir::julia::{Intrinsic, address_space};
-use crate::ir::{Block, Call, Inst, Opcode, Use, Value};
+use crate::ir::{Call, Inst, Opcode, Use, Value};
 
 /// The runtime's function that makes a `Memory` of any length, and leaves the length to its caller.
 pub const ALLOCATE_MEMORY: &str = "jl_alloc_genericmemory_unchecked";
 
-/// Marks the load by which `rust-alloc-reuse` takes an object from a cache. Wherever its result is
-/// used, nothing else can reach the object, just as if it were new.
-pub const CACHED_OBJECT: &str = "rustlowering.cached";
+/// Marks the call by which `rust-alloc-reuse` takes an object from the tape. Nothing else can reach
+/// the object, just as if it were new.
+pub const REUSED_OBJECT: &str = "rustlowering.reused";
 
 /// What one use does with a pointer to, or into, an object.
 #[derive(Clone, Copy, Debug)]
@@ -135,14 +132,4 @@ pub fn accesses_to(object: Value<'_>) -> Vec<(Inst<'_>, Access<'_>)> {
 pub fn uses_of<'ir>(value: Value<'ir>) -> impl Iterator<Item = (Inst<'ir>, u32)> {
     let by_inst = |Use { user, index }: Use<'ir>| Some((user.as_inst()?, index));
     value.uses().into_iter().filter_map(by_inst)
-}
-
-/// The given blocks and all that have a path to one of them.
-pub fn blocks_reaching<'ir>(targets: impl Iterator<Item = Block<'ir>>) -> FxHashSet<Block<'ir>> {
-    let mut pending: Vec<Block> = targets.collect();
-    let mut found: FxHashSet<Block> = pending.iter().copied().collect();
-    while let Some(block) = pending.pop() {
-        pending.extend(block.predecessors().filter(|&predecessor| found.insert(predecessor)));
-    }
-    found
 }

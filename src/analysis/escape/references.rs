@@ -7,41 +7,16 @@ use rustc_hash::FxHashSet;
 
 use super::{Access, access, uses_of};
 use crate::ir::julia::{Intrinsic, address_space};
-use crate::ir::{Inst, Opcode, Span, Type, Value};
+use crate::ir::{Attribute, Call, Inst, Opcode, Value};
 
 /// A value that is merged from more than this many others may be anything.
 const MAX_MERGED: usize = 256;
 
-/// Some of an object's words, one bit for each. The last bit stands for all that follow it too.
-pub type Words = u64;
+/// On a function: it may store a reference as plain bytes, with no write barrier to show for it.
+pub const HIDES_STORES: Attribute = Attribute::Quoted("rustlowering.hides_stores");
 
-/// The words that an instruction may access through operand `index`.
-pub fn words(access: Inst<'_>, index: u32) -> Words {
-    let from_start =
-        |span: &Span<'_>| span.base.ty().address_space() == Some(address_space::TRACKED);
-    let Some(Span { bytes, .. }) = access.span(index).filter(from_start) else { return Words::MAX };
-    let size = access.function().module().size_type().int_width().expect("an integer type") / 8;
-    let [first, last] =
-        [bytes.start, bytes.end.saturating_sub(1)].map(|byte| (byte / u64::from(size)).min(63));
-    (Words::MAX << first) & (Words::MAX >> (63 - last))
-}
-
-/// Whether a load of `value` from an object's fields may give a reference, or a part
-/// of one, as anything but a pointer.
-///
-/// Julia tags each access to a field. One with no tag comes from `llvmcall` or has been moved, and
-/// may read anything.
-pub fn may_read_reference_as_bits<'ir>(read: Inst<'ir>, value: Value<'ir>) -> bool {
-    fn has_bits(ty: Type<'_>) -> bool {
-        let parts = ty.contained();
-        !ty.is_pointer() && (parts.is_empty() || parts.into_iter().any(has_bits))
-    }
-    let is_words = value.ty().is_vector() && value.ty().scalar().int_width() == Some(64);
-    has_bits(value.ty())
-        && (!read.has_metadata("tbaa") || is_words || may_read_as_integer(read, value))
-}
-
-/// The same, for an access that Julia has emitted. It never computes with a reference's bits.
+/// Whether a load that Julia has emitted may give a reference as an integer. Julia never computes
+/// with a reference's bits.
 fn may_read_as_integer<'ir>(read: Inst<'ir>, value: Value<'ir>) -> bool {
     let moves = |user: Inst| {
         use Opcode::*;
@@ -113,4 +88,20 @@ pub fn has_barrier<'ir>(write: Inst<'ir>, child: Value<'ir>) -> bool {
             && call.argument(0) == write.accessed_pointer().map(Value::underlying_pointer)
             && call.arguments().skip(1).any(|operand| operand == child)
     })
+}
+
+/// Whether each child of a barrier has just been stored into its parent, as a reference.
+pub fn follows_typed_stores(barrier: Call<'_>) -> bool {
+    const MOST_INSTRUCTIONS: usize = 32;
+    let earlier = std::iter::successors(barrier.previous(), |inst| inst.previous());
+    let writes = earlier.take(MOST_INSTRUCTIONS).filter(|inst| inst.may_write_memory());
+    let is_into_parent = |write: &Inst<'_>| {
+        let to = write.accessed_pointer().filter(|_| write.opcode() == Opcode::Store);
+        to.is_some_and(|to| {
+            to.ty().address_space() == Some(address_space::LOADED)
+                || Some(to.underlying_pointer()) == barrier.argument(0)
+        })
+    };
+    let stored: Vec<_> = writes.take_while(is_into_parent).map(|store| store.operand(0)).collect();
+    barrier.arguments().skip(1).all(|child| child.is_constant() || stored.contains(&child))
 }

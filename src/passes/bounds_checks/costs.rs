@@ -9,7 +9,7 @@ use crate::ir::{Inst, IntPredicate, Loop, Opcode, Operation, Value};
 
 /// The most iterations that the original runs sooner than the guard and the copy: of a single loop or
 /// each loop of a triangular nest, and of each loop of another nest.
-const FEW: i128 = 4;
+const FEW: i128 = 8;
 const FEW_IN_A_NEST: i128 = 2;
 const CACHE_LINE: u128 = 64;
 /// The arithmetic for each scattered access that pays for gathering it into a vector.
@@ -22,6 +22,8 @@ pub struct Shortcut {
     few: i128,
     /// For each loop, its step and polynomials of which one bounds its room.
     loops: Vec<(Polynomial, Vec<Polynomial>)>,
+    /// The room of a nest's one innermost loop, if that is invariant. If it is negative there is no work.
+    core: Option<Polynomial>,
 }
 
 impl Shortcut {
@@ -47,7 +49,15 @@ impl Shortcut {
         }
         let parts = || loops.iter().flat_map(|(step, corners)| corners.iter().chain([step]));
         let is_early = parts().all(|part| prover.indices.needs_no_test(part));
-        (is_early && loops.iter().any(|it| !it.1.is_empty())).then_some(Self { few, loops })
+        let core = match nest.innermost_loops().collect::<Vec<_>>()[..] {
+            [only] if only != nest.root => {
+                let room = prover.limit(only.header())?.room;
+                prover.indices.in_atoms(&room)
+            }
+            _ => None,
+        };
+        let core = core.filter(|room| prover.indices.needs_no_test(room));
+        (is_early && loops.iter().any(|it| !it.1.is_empty())).then_some(Self { few, loops, core })
     }
 
     /// Whether some loop may run more than a few iterations.
@@ -64,7 +74,11 @@ impl Shortcut {
             let least = guard.at.mul(step, guard.number(self.few));
             tests.push(guard.at.compare(IntPredicate::SGE, room, least));
         }
-        tests.into_iter().reduce(|a, b| guard.at.or(a, b)).expect("there is a corner")
+        let is_long =
+            tests.into_iter().reduce(|a, b| guard.at.or(a, b)).expect("there is a corner");
+        let Some(core) = &self.core else { return is_long };
+        let room = guard.polynomial(core);
+        guard.at.and(is_long, guard.at.compare(IntPredicate::SGE, room, guard.number(0)))
     }
 }
 

@@ -24,7 +24,7 @@ use super::invariants::{Invariant, Load, Recipe};
 use super::plan::Plan;
 use crate::analysis::polynomial::{Monomial, Polynomial, Symbol};
 use crate::ir::julia::address_space;
-use crate::ir::{Block, Builder, Inst, IntPredicate, Opcode, Type, Value};
+use crate::ir::{Block, Builder, IntPredicate, Opcode, Type, Value};
 
 pub struct Guard<'p, 'a, 'ir> {
     plan: &'p Plan<'a, 'ir>,
@@ -36,8 +36,6 @@ pub struct Guard<'p, 'a, 'ir> {
     atoms: FxHashMap<Symbol, Value<'ir>>,
     /// Each with whether computing it overflowed.
     products: FxHashMap<Monomial, (Value<'ir>, Value<'ir>)>,
-    /// The loads that it has made.
-    pub loads: Vec<Inst<'ir>>,
 }
 
 impl<'p, 'a, 'ir> Guard<'p, 'a, 'ir> {
@@ -51,11 +49,12 @@ impl<'p, 'a, 'ir> Guard<'p, 'a, 'ir> {
             values: FxHashMap::default(),
             atoms: FxHashMap::default(),
             products: FxHashMap::default(),
-            loads: Vec::new(),
         };
         if let Some(shortcut) = &plan.shortcut {
             let is_long = shortcut.is_long(&mut guard);
-            guard.go_on_if(is_long, 2);
+            // Only a brief run notices a jump. But an original that polls is short of registers, and
+            // what it shares with the copy would be spilled there too.
+            guard.go_on_if(is_long, if plan.strips.is_some() { (100, 1) } else { (1, 2) });
         }
         let stage = |recipe: &Recipe<'ir>| match recipe {
             Recipe::Load(load) => Some(load.stage),
@@ -81,19 +80,19 @@ impl<'p, 'a, 'ir> Guard<'p, 'a, 'ir> {
 
     /// Goes on in a new block if the condition holds.
     pub fn require(&mut self, condition: Value<'ir>) {
-        self.go_on_if(condition, if self.plan.is_sharp { 2000 } else { 16 });
+        self.go_on_if(condition, (if self.plan.is_sharp { 2000 } else { 16 }, 1));
     }
 
-    fn go_on_if(&mut self, condition: Value<'ir>, odds: u32) {
+    fn go_on_if(&mut self, condition: Value<'ir>, (yes, no): (u32, u32)) {
         let next = self.original.new_block_in_front("guard");
-        self.at.branch(condition, next, self.original).set_branch_weights(odds, 1);
+        self.at.branch(condition, next, self.original).set_branch_weights(yes, no);
         self.at = Builder::at_end(next).located_at(self.original.terminator());
     }
 
-    /// Goes on in a new block unless the condition holds, and returns a builder for where it does.
+    /// Returns a builder for where the condition holds, as it mostly does, and goes on where it fails.
     pub fn fork(&mut self, condition: Value<'ir>) -> Builder<'ir> {
         let [yes, no] = ["brief", "guard"].map(|name| self.original.new_block_in_front(name));
-        self.at.branch(condition, yes, no);
+        self.at.branch(condition, yes, no).set_branch_weights(1000, 1);
         self.at = Builder::at_end(no).located_at(self.original.terminator());
         Builder::at_end(yes).located_at(self.original.terminator())
     }
@@ -274,7 +273,6 @@ impl<'p, 'a, 'ir> Guard<'p, 'a, 'ir> {
         copy.set_operand(0, address);
         let kept: &[&str] = if load.is_trusted { &["tbaa", "alias.scope", "noalias"] } else { &[] };
         copy.keep_only_metadata(&module.metadata_kinds(kept));
-        self.loads.push(copy);
         copy.value()
     }
 }

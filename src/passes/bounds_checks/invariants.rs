@@ -20,15 +20,14 @@
 //!    is settled if each branch before the load either compares numbers or is a check that the guard
 //!    tests first. An object that is merged from several may have had its type test folded into a
 //!    numeric one, so those several must be promised to have one size. The same can happen to the test
-//!    that a variable is defined, so the guard tests the object against null. A nest with an
-//!    `llvm.assume` has no settled types.
+//!    that a variable is defined, so the guard tests the object against null. No type is settled
+//!    in a nest with an `llvm.assume`, or in a function that `casts` has marked.
 //! 3. *Its object is promised to be large enough*, by an attribute or by the metadata of a load that
 //!    has run. This is LLVM's own rule. But such a load may sit behind a type test that always fails,
-//!    and then it gives garbage. Unless the function has no such test, nothing is read through it,
+//!    and then it gives garbage. Unless the function has no such test or cast, nothing is read through it,
 //!    and it is no reference.
 //!
-//! An object whose size may be read is an array, so its data pointer may be read too. The two always
-//! leave the nest together, and the copy never pairs an old size with new data.
+//! An object whose size may be read is an array, so its data pointer may be read too.
 //!
 //! A load keeps its alias metadata if it is known to read what Julia meant. It never keeps the
 //! metadata that promises something of its result.
@@ -40,12 +39,10 @@ use super::nest::{Nest, conjuncts, successor};
 use crate::analysis::budget::Budget;
 use crate::analysis::loop_facts::may_collect;
 use crate::analysis::validity::References;
-use crate::ir::julia::{Intrinsic, address_space};
+use crate::ir::julia::{HEADERS, Intrinsic, address_space};
 use crate::ir::{AtomicOrdering, Block, Inst, IntPredicate, Opcode, Operation, Phi, Type, Value};
 
 const MAX_DEPTH: usize = 48;
-/// The alias scope of the headers of `Array`s and `Memory`s.
-const HEADERS: &str = "jnoalias_typemd";
 /// Where the size of an `Array` starts, after its data pointer and its `Memory`.
 const ARRAY_SIZE: i64 = 16;
 
@@ -259,15 +256,16 @@ impl<'a, 'ir> Invariants<'a, 'ir> {
         }
         let plan = self.speculate(load, base, offset).ok_or(Obstacle::Unreadable)?;
         if !plan.is_trusted {
-            // The collector must never meet garbage in place of a reference.
-            let is_harmless = !load.ty().has_gc_pointer();
+            // The collector must never meet garbage in place of a reference. So the `Memory` is read
+            // in the nest, and after a poll it might not go with this size or data pointer.
+            let may_be_outdated = !self.nest.polls.is_empty() && load.is_in_alias_scope(HEADERS);
+            let is_harmless = !load.ty().has_gc_pointer() && !may_be_outdated;
             return is_harmless.then(|| self.add(Recipe::Load(plan))).ok_or(Obstacle::Unreadable);
         }
         if offset >= ARRAY_SIZE && load.is_in_alias_scope(HEADERS) {
             self.sizes.entry(base).or_insert(plan);
         }
-        // The guard's own loads are made again after a poll.
-        let new = match self.loaded_before(plan).filter(|_| self.nest.polls.is_empty()) {
+        let new = match self.loaded_before(plan) {
             Some(earlier) => self.find(earlier, depth)?,
             None => self.add(Recipe::Load(plan)),
         };
@@ -282,8 +280,16 @@ impl<'a, 'ir> Invariants<'a, 'ir> {
                 && writer.operand(0).ty().float_width().is_some()
                 && writer.is_in_alias_class(&["jtbaa_mutab"])
         };
+        let analyses = self.nest.flow.analyses;
+        // Julia stores each reference so. That orders only what comes before it.
+        let is_release_elsewhere = || {
+            writer.opcode() == Opcode::Store
+                && writer.access_ordering() == Some(AtomicOrdering::Release)
+                && !analyses.may_overlap(writer, load)
+        };
         !(is_reference(load.ty()) && is_float_field())
-            && self.nest.flow.analyses.may_modify(writer, load)
+            && analyses.may_modify(writer, load)
+            && !is_release_elsewhere()
     }
 
     /// The same load just in front of the nest. To find it lets `length(a)` prove `a[i]` outright.
@@ -304,7 +310,7 @@ impl<'a, 'ir> Invariants<'a, 'ir> {
     /// Applies the three rules of the header, the one that costs the guard least first.
     fn speculate(&self, model: Inst<'ir>, base: Invariant, offset: i64) -> Option<Load<'ir>> {
         let order = |block| self.nest.flow.order(block);
-        let is_settled = !self.nest.has_assumption
+        let is_settled = !self.nest.has_unchecked_types
             && self.type_tests.last().is_none_or(|&at| order(at) >= order(model.block()));
         let end = u64::try_from(offset).ok().zip(model.loaded_bytes()).map(|(at, size)| at + size);
         let load = Load { model, base, offset, stage: 0, tests_null: false, is_trusted: true };
@@ -325,7 +331,8 @@ impl<'a, 'ir> Invariants<'a, 'ir> {
                 return Some(Load { stage: self.settled_from, ..load });
             }
             if is_large && !object.is_zero() {
-                let is_trusted = is_available && !may_rely_on_a_test(model);
+                let is_trusted =
+                    is_available && !self.nest.has_unchecked_types && !may_rely_on_a_test(model);
                 untrusted = Some(Load { is_trusted, ..load });
             }
         }
@@ -402,7 +409,8 @@ fn is_field<'ir>(load: Inst<'ir>, object: Value<'ir>) -> bool {
             && load.ty().int_width() == Some(64)
             && split_address(load.operand(0)).1 == 0
     };
-    is_reference(object.ty())
+    // The JIT reads a field of a constant straight from its address.
+    (is_reference(object.ty()) || object.as_address().is_some())
         && (load.is_in_alias_class(&["jtbaa_mutab"])
             || load.is_in_alias_scope(HEADERS)
             || is_length())

@@ -8,6 +8,7 @@
 //! |---|---|---|
 //! | `nest` | may this nest be copied? | calls, safepoints, finalizers, tokens, rounding |
 //! | `invariants` | what can be computed in front of it? | aliasing, speculated loads, their metadata |
+//! | `casts` | may an object lack the type that the code gives it? | `llvmcall` |
 //! | `indices`, `limits` | what are its integers, and how long do its loops run? | wrapping |
 //! | `prover`, `formula`, `plan` | what is enough for a check to pass? | overflow of indices |
 //! | `guard` | how is that tested? | overflow in the guard, poison, address spaces |
@@ -21,6 +22,7 @@
 //! The guard goes as far out as it can without losing a check, and nests with copies do not overlap.
 //! So no instruction is copied twice, except in a cancellable nest, for which see `strips`.
 
+mod casts;
 mod costs;
 mod formula;
 mod guard;
@@ -34,13 +36,13 @@ mod remarks;
 mod strips;
 mod versions;
 
+pub use casts::NoteCasts;
 use formula::Formula;
 use nest::{Flow, Nest, reports_bounds};
 use plan::Plan;
 use remarks::Obstacle;
 
 use super::{FunctionPass, Outcome, Pass, Refusal, Setup};
-use crate::analysis::loop_facts::may_get_polls;
 use crate::ir::{Analyses, Block, Change, Function, Loop, Opcode, Remark};
 
 /// A function with more instructions, or with loops more deeply nested, is left alone.
@@ -82,11 +84,9 @@ impl FunctionPass for BoundsChecks {
         nests.sort_by_key(|nest| flow.order(nest.header()));
         let plans: Vec<_> =
             nests.into_iter().flat_map(|nest| chooser.choose_within(nest)).collect();
-        // Where a signal may switch tasks, the size and the data must be read together.
-        let needs_snapshot = may_get_polls(function);
         for plan in &plans {
             plan.scalar_loops.iter().for_each(|it| it.set_flag(c"llvm.loop.isvectorized"));
-            if !needs_snapshot && plan.requirements.iter().all(Formula::is_true) {
+            if plan.strips.is_none() && plan.requirements.iter().all(Formula::is_true) {
                 versions::remove_in_place(plan);
             } else {
                 versions::add_version(plan);

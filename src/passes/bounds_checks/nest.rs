@@ -8,12 +8,13 @@
 //! nest thus has no safepoint that it could lose, and is no longer than the original. Cancellation's
 //! polls are the one exception, which `strips` deals with.
 //!
-//! Another thread that resizes an array without synchronising is a data race, in stock Julia too. An
-//! ordered atomic access or a fence counts as a write to all memory.
+//! Another thread that resizes an array without synchronising is a data race, in stock Julia too. A
+//! fence, or an ordered atomic access other than a release store, counts as a write to all memory.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Obstacle;
+use super::casts::{ASSUME, may_cast};
 use crate::analysis::cfg::Cfg;
 use crate::analysis::loop_facts::may_collect;
 use crate::ir::{
@@ -157,8 +158,8 @@ pub struct Nest<'a, 'ir> {
     pub polls: Vec<Inst<'ir>>,
     pub size: usize,
     live: FxHashSet<Block<'ir>>,
-    /// Whether it calls `llvm.assume`, which may stand where a type test was.
-    pub has_assumption: bool,
+    /// Whether a cast or an `llvm.assume` may stand where a type test would be.
+    pub has_unchecked_types: bool,
 }
 
 impl<'a, 'ir> Nest<'a, 'ir> {
@@ -177,7 +178,7 @@ impl<'a, 'ir> Nest<'a, 'ir> {
             polls: Vec::new(),
             size,
             live: FxHashSet::from_iter([root.header()]),
-            has_assumption: false,
+            has_unchecked_types: may_cast(root.header().function()),
         };
         let mut blocks = root.blocks();
         blocks.sort_by_cached_key(|&block| flow.order(block));
@@ -236,7 +237,7 @@ impl<'a, 'ir> Nest<'a, 'ir> {
             _ if PARALLEL.iter().any(|name| inst.has_metadata(name)) => {
                 return Err(Obstacle::Rounding);
             }
-            Some(call) if call.target().is_named("llvm.assume") => self.has_assumption = true,
+            Some(call) if call.target().is_named(ASSUME) => self.has_unchecked_types = true,
             _ if inst.may_write_memory() => self.writers.push(inst),
             _ => {}
         }

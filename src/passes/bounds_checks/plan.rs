@@ -30,6 +30,7 @@ pub struct Plan<'a, 'ir> {
     pub is_sharp: bool,
     pub strips: Option<Strips<'ir>>,
     pub shortcut: Option<Shortcut>,
+    pub innermost_loops: Vec<Loop<'a, 'ir>>,
     /// The loops that the vectoriser is to leave alone.
     pub scalar_loops: Vec<Loop<'a, 'ir>>,
 }
@@ -59,6 +60,7 @@ impl<'a, 'ir> Plan<'a, 'ir> {
             is_sharp: false,
             strips: None,
             shortcut: None,
+            innermost_loops: nest.innermost_loops().collect(),
             scalar_loops: Vec::new(),
         };
         let outcome = plan.fill(nest, &mut prover);

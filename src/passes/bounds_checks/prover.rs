@@ -344,6 +344,19 @@ impl<'a, 'ir> Prover<'a, 'ir> {
         Some((corners, premises))
     }
 
+    /// Whether a loop's room is at most `cap` whatever the invariants are, as long as it fits.
+    pub fn is_capped(&mut self, header: Block<'ir>, cap: &Polynomial) -> Option<bool> {
+        let room = self.limit(header)?.room;
+        let entry = self.context(self.nest.loop_of(header).preheader()?);
+        let proof = self.goal(&cap.minus(&room)?, &entry)?;
+        let known = self.all_premises(&[Premise::Limited(header), Premise::Fits(room)])?;
+        let known = known.into_conjuncts();
+        let is_known = |part: &Formula| {
+            matches!(part, Formula::Fits(_)) || known.iter().any(|it| it.implies(part))
+        };
+        Some(proof.into_conjuncts().iter().all(is_known))
+    }
+
     pub fn limit(&mut self, header: Block<'ir>) -> Option<Limit<'ir>> {
         let (the_loop, indices) = (self.nest.loop_of(header), &mut self.indices);
         self.limits.entry(header).or_insert_with(|| Limit::of(the_loop, indices)).clone()

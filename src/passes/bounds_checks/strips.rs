@@ -7,10 +7,8 @@
 //! Entering a strip takes a few instructions, and hides the loop's start from LLVM. So a single counted
 //! loop also gets a *plain* copy, with no strips and no poll, which runs whenever one strip would do.
 //!
-//! A poll may run any code, which may resize an array. So after each poll the guard's loads are made
-//! again. If all give what they gave, everything that was proved still holds. If not, the original
-//! goes on from the same iteration. The loads are safe to repeat, since they use the old addresses,
-//! and the objects behind those are kept alive by it.
+//! Another task may run at a poll, and resize an array. The copy then goes on with the size and the
+//! `Memory` that it has, as any cancellable loop may. Cancellation's `headers` sees to it that they match.
 
 use rustc_hash::FxHashSet;
 
@@ -108,13 +106,13 @@ impl<'ir> Strips<'ir> {
         self.polls.iter().for_each(|&poll| twin.inst(poll).erase());
     }
 
-    /// `entry` jumps from the guard into the copy, and `original` into the original.
+    /// `entry` jumps from the guard into the copy, and new blocks go in front of `original`.
     ///
     /// ```text
     /// strip:   the header's phis again
     /// header:  round = phi(0, round + 1)
     /// latch:   round is the strip's last ? next : header
-    /// next:    poll; the loads are the same ? strip : original
+    /// next:    poll; go to strip
     /// ```
     pub fn cut(
         &self,
@@ -122,30 +120,21 @@ impl<'ir> Strips<'ir> {
         entry: Inst<'ir>,
         original: Block<'ir>,
         lengths: Lengths<'ir>,
-        loads: &[Inst<'ir>],
     ) {
         let (header, latch, guard) =
             (twin.block(self.header), twin.block(self.latch), entry.block());
         let (strip, next) =
             (entry.split_block_before("strip"), original.new_block_in_front("poll"));
-        let failures: Vec<_> = original.predecessors().collect();
-        for (phi, own) in self.header.phis().zip(header.phis()) {
+        for own in header.phis() {
             let index = |from| own.incoming().position(|it| it.1 == from).expect("an edge") as u32;
             let (first, later) = (index(strip), own.operand(index(latch)));
             let start = own.operand(first);
             let resumed = Builder::before(entry).phi(own.ty(), &[(start, guard), (later, next)]);
             own.set_operand(first, resumed.value());
-            let inputs: Vec<_> = failures.iter().map(|&from| (start, from)).collect();
-            let taken_over = Builder::before(original.terminator()).phi(own.ty(), &inputs);
-            taken_over.add_incoming(later, next);
-            phi.set_operand(first, taken_over.value());
         }
-        let at = Builder::at_end(next).located_at(self.model);
-        let fence = at.signal_fence();
-        polls::insert_between_strips(self.model, fence);
+        let again = Builder::at_end(next).located_at(self.model).jump(strip);
+        polls::insert_between_strips(self.model, again);
         self.drop_polls(twin);
-        let again = at.branch(are_unchanged(&at, loads), strip, original);
-        again.set_branch_weights(1 << 20, 1);
 
         let (word, length) = (lengths.strip.ty(), lengths.strip);
         let first = header.first_insertion_point().expect("a loop's header is no catchswitch");
@@ -187,7 +176,13 @@ impl Work {
         for child in the_loop.children() {
             own -= child.insts().map(weight).sum::<usize>();
             let room = prover.limit(child.header())?.room;
-            let (corners, _) = prover.corners(&room)?;
+            let (mut corners, _) = prover.corners(&room)?;
+            // A block of `start:min(start + 15, n)` is short, however large `n` is.
+            let cap =
+                corners.iter().filter_map(Polynomial::as_number).max().map(Polynomial::number);
+            if let Some(cap) = cap.filter(|it| prover.is_capped(child.header(), it) == Some(true)) {
+                corners = vec![cap];
+            }
             premises.extend([Premise::Limited(child.header()), Premise::Fits(room)]);
             inner.push((corners, Self::of(child, prover, premises)?));
         }
@@ -211,14 +206,6 @@ impl Work {
         }
         total
     }
-}
-
-/// Makes the loads again. A fence before them keeps LLVM from taking the old values.
-fn are_unchanged<'ir>(at: &Builder<'ir>, loads: &[Inst<'ir>]) -> Value<'ir> {
-    let always = at.module().int_type(1).const_int(1);
-    loads.iter().fold(always, |so_far, &load| {
-        at.and(at.frozen(at.same_bits(at.copy_of(load).value(), load.value())).value(), so_far)
-    })
 }
 
 /// Whether the instruction works on a block of memory that may be of any size.

@@ -9,6 +9,10 @@ use rustc_hash::FxHashMap;
 use super::guard::Guard;
 use super::plan::{Plan, Verdict};
 use crate::ir::{Block, Builder, Inst, Loop, Value};
+use crate::passes::cancellation::polls;
+
+/// A tight loop can take twice as long if its code crosses a line of the cache.
+const CODE_ALIGNMENT: u32 = 64;
 
 /// The copy of a nest.
 pub struct Twin<'ir> {
@@ -63,6 +67,10 @@ pub fn add_version<'ir>(plan: &Plan<'_, 'ir>) {
     let hoisted: Vec<_> = plan.hoisted.iter().map(|&(load, it)| (load, guard.value(it))).collect();
     let lengths = plan.strips.as_ref().map(|strips| strips.measure(&mut guard));
 
+    // The copies inherit this. The original is mostly brief, and would only run through the padding.
+    let align =
+        |bytes| plan.innermost_loops.iter().for_each(|it| it.set_number(c"llvm.loop.align", bytes));
+    align(CODE_ALIGNMENT);
     let add_copy = |at: &Builder<'ir>, cut: &dyn Fn(&Twin<'ir>, Inst<'ir>)| {
         let twin = Twin::of(plan.root, original);
         let header = twin.block(plan.root.header());
@@ -80,16 +88,16 @@ pub fn add_version<'ir>(plan: &Plan<'_, 'ir>) {
             if let Some(is_brief) = strips.fits_one_strip(lengths, &guard.at) {
                 add_copy(&guard.fork(is_brief), &|twin, _| strips.drop_polls(twin));
             }
-            let loads = &guard.loads;
-            add_copy(&guard.at, &|twin, entry| strips.cut(twin, entry, original, lengths, loads));
+            add_copy(&guard.at, &|twin, entry| strips.cut(twin, entry, original, lengths));
         }
     }
+    align(1);
     if plan.is_sharp {
         // With polls, a large nest is run by its original, and by the versions of its inner loops.
         let is_cold = |it: &Loop<'_, '_>| plan.strips.is_none() || it.children().is_empty();
         let mut pending = vec![plan.root];
         while let Some(the_loop) = pending.pop().filter(is_cold) {
-            discourage_optimisation(the_loop);
+            discourage_optimisation(the_loop, plan.shortcut.is_some());
             pending.extend(the_loop.children());
         }
     }
@@ -118,7 +126,12 @@ fn thin_out<'ir>(
 }
 
 /// A loop that runs only on the way to an error is not worth the time to unroll, split or vectorise.
-fn discourage_optimisation(the_loop: Loop<'_, '_>) {
+/// One that also does the brief runs should start as it does in stock Julia, so it only stays scalar.
+fn discourage_optimisation(the_loop: Loop<'_, '_>, does_brief_runs: bool) {
+    polls::keep_inside(the_loop);
+    if does_brief_runs {
+        return the_loop.set_flag(c"llvm.loop.isvectorized");
+    }
     the_loop.set_flag(c"llvm.loop.disable_nonforced");
     for latch in the_loop.latches() {
         latch.terminator().set_flag_metadata("loop_constrainer.loop.clone");

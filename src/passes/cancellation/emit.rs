@@ -11,7 +11,7 @@ use crate::abi::{SLOT_STRIDE, Site, Slot, Verdict, symbol};
 use crate::ir::AtomicOrdering::{NotAtomic, Release};
 use crate::ir::julia::Intrinsic;
 use crate::ir::{
-    Attribute, Builder, Call, Function, Inst, IntPredicate, Module, Opcode, Place, Type, Value,
+    Attribute, Builder, Call, Convention, Function, Inst, IntPredicate, Module, Place, Type, Value,
 };
 
 pub struct Emitter<'ir> {
@@ -30,21 +30,7 @@ pub struct Binding<'ir> {
 impl<'ir> Emitter<'ir> {
     /// Makes sure that the task is known from the function's first instruction on.
     pub fn new(function: Function<'ir>, layout: Layout) -> Self {
-        let module = function.module();
-        let first = function.entry().insts().find(|inst| inst.opcode() != Opcode::Alloca);
-        let first = first.expect("a block has a terminator");
-        let pgcstack = function.pgcstack().unwrap_or_else(|| {
-            let signature = module.pointer_type(0).function(&[], false);
-            let getter = module.declare_function(Intrinsic::GetPgcstack.name(), signature);
-            Builder::before(first).call(getter, &[]).value()
-        });
-        let is_plain = |call: &Call<'_>| call.julia_intrinsic() == Some(Intrinsic::GetPgcstack);
-        if let Some(getter) = pgcstack.as_inst().and_then(Inst::as_call).filter(is_plain)
-            && first.comes_before(getter.inst())
-        {
-            getter.move_before(first);
-        }
-        Self { layout, module, pgcstack }
+        Self { layout, module: function.module(), pgcstack: function.pgcstack_from_the_start().0 }
     }
 
     pub fn pointer(&self) -> Type<'ir> {
@@ -156,7 +142,18 @@ impl<'ir> Emitter<'ir> {
     pub fn poll(&self, position: Inst<'ir>, slot: Value<'ir>, key: Value<'ir>, site: Site) {
         let slow = self.unless_checked(position, slot, key);
         let site = self.module.int_type(32).const_int(site as i64);
-        self.call_runtime(&slow, symbol::ATTEND, &[self.ptls(&slow), key, site]);
+        let call = self.call_runtime(&slow, symbol::ATTEND, &[self.ptls(&slow), key, site]);
+        let target = self.module.target_triple();
+        if self.layout.home == Home::ThreadSlot
+            && target.starts_with("x86_64")
+            && target.contains("linux")
+        {
+            let callee = call.callee().expect("a direct call");
+            callee.use_convention(Convention::PreserveMost);
+            call.use_convention(Convention::PreserveMost);
+            // The dynamic linker's resolver does not keep `r10`.
+            callee.add_attribute(Place::Function, Attribute::Builtin("nonlazybind"));
+        }
     }
 
     /// All that is live is rooted first, and the zone makes no reference of its own.

@@ -27,11 +27,11 @@ pub struct Layout {
 }
 
 #[cfg(feature = "julia")]
-use crate::abi::julia as stock;
+pub use crate::abi::julia as stock;
 
 /// Julia 1.12 on x86-64 Linux, for a build that has no Julia to ask.
 #[cfg(not(feature = "julia"))]
-mod stock {
+pub mod stock {
     pub const TASK_SCOPE: usize = 40;
     pub const TASK_TID: usize = 144;
     pub const TASK_GCSTACK: usize = 152;
@@ -42,19 +42,22 @@ mod stock {
 }
 
 impl Layout {
+    pub const STOCK: Self = Self {
+        home: Home::ThreadSlot,
+        gcstack: stock::TASK_GCSTACK,
+        ptls: stock::TASK_PTLS,
+        eh: stock::TASK_EH,
+        scope: stock::TASK_SCOPE,
+        tid: stock::TASK_TID,
+        safepoint: stock::PTLS_SAFEPOINT,
+        jmp_buf: stock::JMP_BUF_SIZE,
+        spans_allocation: true,
+    };
+
     pub fn parse(setup: Setup<'_>) -> Result<Self, Refusal> {
-        let mut layout = Self {
-            home: Home::ThreadSlot,
-            gcstack: stock::TASK_GCSTACK,
-            ptls: stock::TASK_PTLS,
-            eh: stock::TASK_EH,
-            scope: stock::TASK_SCOPE,
-            tid: stock::TASK_TID,
-            safepoint: stock::PTLS_SAFEPOINT,
-            jmp_buf: stock::JMP_BUF_SIZE,
-            spans_allocation: setup.destination == Destination::Standalone
-                || (setup.is_enabled)("rust-final-lower-gc"),
-        };
+        let spans_allocation = setup.destination == Destination::Standalone
+            || (setup.is_enabled)("rust-final-lower-gc");
+        let mut layout = Self { spans_allocation, ..Self::STOCK };
         for word in setup.words() {
             let (name, number) = word.split_once('=').unwrap_or((word, ""));
             let bytes = || {

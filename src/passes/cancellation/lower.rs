@@ -15,7 +15,7 @@ use super::markers::{Marker, is_marked};
 use super::parking::Parking;
 use super::points::{Points, lower_to_poll};
 use super::stores::written_allocation;
-use super::{budget, checker, report, strip_mine, strips, tag};
+use super::{budget, checker, headers, report, strip_mine, strips, tag};
 use crate::ir::julia::{Intrinsic, address_space};
 use crate::ir::{Analyses, Builder, Change, Function, Loop};
 use crate::passes::{FunctionPass, Outcome, Pass, Refusal, Setup};
@@ -76,6 +76,9 @@ impl Cancellation {
         function: Function<'ir>,
         analyses: &Analyses<'ir>,
     ) -> (Flow<'ir>, Parking<'ir>, Bindings<'ir>) {
+        if self.layout.home == Home::ThreadSlot {
+            headers::read_together(function, analyses);
+        }
         separate_latches(function, analyses);
         let loops = analyses.loops(function).all();
         let is_point = |inst| matches!(Marker::of(inst), Some(Marker::Point(_)));

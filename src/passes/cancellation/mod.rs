@@ -33,6 +33,7 @@ mod checker;
 mod effects;
 mod emit;
 mod flow;
+mod headers;
 mod layout;
 mod loops;
 mod lower;
@@ -50,6 +51,9 @@ mod verdicts;
 
 pub use autocancel::Autocancel;
 pub use checker::CheckRegions;
+pub(super) use emit::Emitter;
+pub(super) use layout::Layout;
+pub(super) use layout::stock::{TASK_GCSTACK, TASK_TID};
 pub use lower::Cancellation;
 pub use markers::ConvertMarkers;
 pub use placement::PlaceMarkers;
@@ -57,7 +61,7 @@ pub use reset_safety::ResetSafety;
 pub use strip_mine::StripMine;
 
 /// The attributes and metadata through which the stages talk to each other.
-mod tag {
+pub(super) mod tag {
     /// On a function: it has markers, and may get safepoints and throws that it does not show yet.
     pub const MARKED: &str = "rustlowering.cancellation";
     /// On a function: the user asserts that its stores may be abandoned.
@@ -80,6 +84,8 @@ mod tag {
     pub const ELEMENT: &str = "rustlowering.element";
     /// On the poll between the strips of a loop.
     pub const STRIP: &str = "rustlowering.strip";
+    /// On a loop: it seldom runs for long, so it is not worth cutting into strips.
+    pub const BRIEF: &std::ffi::CStr = c"rustlowering.brief";
     /// On a loop: it runs no more iterations than a strip has.
     pub const BOUNDED: &std::ffi::CStr = c"rustlowering.bounded";
 }

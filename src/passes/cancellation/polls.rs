@@ -32,3 +32,8 @@ pub fn insert_between_strips<'ir>(model: Inst<'ir>, position: Inst<'ir>) {
     let model = Added::of(model).expect("it is a marker");
     model.copy_before(position, Kind::Pinned).inst.set_flag_metadata(tag::STRIP);
 }
+
+/// Says that a loop seldom runs for long, so that it may as well poll in each iteration.
+pub fn keep_inside(the_loop: Loop<'_, '_>) {
+    the_loop.set_flag(tag::BRIEF);
+}

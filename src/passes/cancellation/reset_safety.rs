@@ -38,7 +38,8 @@ struct Survey<'ir> {
     verdict: Verdict,
     /// The writes and the asserted calls that may be abandoned.
     safe: Vec<Inst<'ir>>,
-    /// The direct calls that stay in the region if their callee's verdict allows it.
+    /// The calls that stay in the region if their callee's verdict allows it. One that may reach
+    /// several versions of its callee has an entry for each, in a row.
     calls: Vec<(Call<'ir>, Target<'ir>)>,
 }
 
@@ -128,7 +129,9 @@ impl ResetSafety {
         survey: &mut Survey<'ir>,
     ) -> Verdict {
         match effect_of(inst) {
-            Effect::Nothing | Effect::Safepoint | Effect::Cover(_) => return Verdict::Parkable,
+            Effect::Nothing | Effect::Safepoint => return Verdict::Parkable,
+            // Its loop must get polls, since no caller need have opened a region.
+            Effect::Cover(_) => return Verdict::Unsafe,
             Effect::Exit if inst.opcode() == Opcode::Ret => return Verdict::Parkable,
             Effect::Reference | Effect::Call(_) => return Verdict::ResetSafe,
             Effect::Heap if self.layout.spans_allocation => return Verdict::ResetSafe,
@@ -150,26 +153,37 @@ impl ResetSafety {
             survey.safe.push(inst);
             return Verdict::ResetSafe;
         }
-        let Some(target) = self.target_of(call, stores) else { return Verdict::Unsafe };
-        survey.calls.push((call, target));
+        let targets = call.possible_callees().and_then(|callees| {
+            let target_of = |callee| self.target_of(call, callee, stores);
+            callees.into_iter().map(target_of).collect::<Option<Vec<_>>>()
+        });
+        let Some(targets) = targets else { return Verdict::Unsafe };
+        survey.calls.extend(targets.iter().map(|&target| (call, target)));
         let makes_reference = call.ty().has_gc_pointer();
-        match target {
-            Target::Elsewhere(Callee::ResetSafe) => Verdict::ResetSafe,
+        match targets[..] {
+            [Target::Elsewhere(Callee::ResetSafe)] => Verdict::ResetSafe,
             _ if makes_reference => Verdict::ResetSafe,
             _ => Verdict::Parkable,
         }
     }
 
-    fn target_of<'ir>(&self, call: Call<'ir>, stores: &Stores<'ir>) -> Option<Target<'ir>> {
-        let callee = call.callee().filter(|callee| callee.signature() == call.signature())?;
+    fn target_of<'ir>(
+        &self,
+        call: Call<'ir>,
+        callee: Function<'ir>,
+        stores: &Stores<'ir>,
+    ) -> Option<Target<'ir>> {
         let results_are_private = call.arguments().zip(0..).all(|(argument, index)| {
-            !is_result_parameter(|attribute| call.promises(Place::Parameter(index), attribute))
-                || stores.is_on_stack(argument)
+            let place = Place::Parameter(index);
+            let is_promised = |it| call.has_attribute(place, it) || callee.has_attribute(place, it);
+            !is_result_parameter(is_promised) || stores.is_on_stack(argument)
         });
-        if !results_are_private {
+        if callee.signature() != call.signature() || !results_are_private {
             None
         } else if callee.has_body() {
             is_judged(callee).then_some(Target::Here(callee))
+        } else if call.callee().is_none() {
+            None
         } else if report::is_wanted() && callee.name_starts_with("j_") {
             // Reflection shows calls unbound. `explain` looks into each callee by itself.
             Some(Target::Elsewhere(Callee::ResetSafe))
@@ -248,14 +262,21 @@ fn apply<'ir>(survey: &Survey<'ir>, verdicts: &FxHashMap<Function<'ir>, Verdict>
         survey.function.add_attribute(Place::Function, Attribute::Quoted(tag::INHERITS));
     }
     survey.safe.iter().for_each(|inst| inst.set_flag_metadata(tag::RESET_SAFE));
-    for &(call, target) in &survey.calls {
+    for versions in survey.calls.chunk_by(|a, b| a.0 == b.0) {
+        let (call, target) = versions[0];
+        let verdict_of = |&(_, target): &(_, Target<'ir>)| match target {
+            Target::Here(callee) => verdicts[&callee],
+            Target::Elsewhere(_) => Verdict::Unsafe,
+        };
         let callee = match target {
             Target::Elsewhere(callee) => callee,
-            Target::Here(callee) => match verdicts[&callee] {
-                Verdict::Unsafe => continue,
-                Verdict::ResetSafe => Callee::ResetSafe,
-                Verdict::Parkable => Callee::Parkable,
-            },
+            Target::Here(_) => {
+                match versions.iter().map(verdict_of).fold(Verdict::Parkable, Ord::min) {
+                    Verdict::Unsafe => continue,
+                    Verdict::ResetSafe => Callee::ResetSafe,
+                    Verdict::Parkable => Callee::Parkable,
+                }
+            }
         };
         call.set_flag_metadata(tag::RESET_SAFE);
         match callee {

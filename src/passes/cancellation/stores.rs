@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::effects::{Effect, effect_of, may_write_reference, written_pointer};
 use super::markers::Marker;
 use crate::analysis::cfg::Cfg;
-use crate::analysis::escape::CACHED_OBJECT;
+use crate::analysis::escape::REUSED_OBJECT;
 use crate::ir::julia::Intrinsic;
 use crate::ir::{Attribute, Block, Call, Function, Inst, Opcode, Place, Value};
 
@@ -41,9 +41,10 @@ pub fn written_allocation(write: Inst<'_>) -> Option<Inst<'_>> {
     as_allocation(written_pointer(write)?.underlying_pointer())
 }
 
-fn written_allocations(write: Inst<'_>) -> Option<Vec<Inst<'_>>> {
+/// The allocations of this function that a write may go into, if it can go nowhere else.
+pub fn written_allocations(write: Inst<'_>) -> Option<Vec<Inst<'_>>> {
     written_objects(write, |value| {
-        as_allocation(value).or(value.as_inst().filter(|load| load.has_metadata(CACHED_OBJECT)))
+        as_allocation(value).or(value.as_inst().filter(|take| take.has_metadata(REUSED_OBJECT)))
     })
 }
 

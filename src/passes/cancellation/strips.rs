@@ -56,7 +56,11 @@ impl<'ir> Strip<'ir> {
         let [latch] = the_loop.latches()[..] else { return None };
         let test = last_test(the_loop, latch)?;
         let is_only_check = the_loop.insts().filter_map(Added::of).count() == 1;
-        if !the_loop.children().is_empty() || has_calls(the_loop) || !is_only_check {
+        if the_loop.has_flag(tag::BRIEF)
+            || !the_loop.children().is_empty()
+            || has_calls(the_loop)
+            || !is_only_check
+        {
             return None;
         }
         let entry = analyses.ensure_preheader(the_loop)?.terminator();

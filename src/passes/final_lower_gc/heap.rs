@@ -2,7 +2,8 @@
 
 use crate::abi::symbol;
 use crate::ir::julia::address_space::TRACKED;
-use crate::ir::{Builder, Call, Function, Module, Pools, Promise, Type};
+use crate::ir::{Builder, Call, Function, IntPredicate, Module, Pools, Promise, Type};
+use crate::passes::cancellation::Emitter;
 
 /// A service of the runtime. Julia and our library each have an entry point for it.
 #[derive(Clone, Copy)]
@@ -59,11 +60,13 @@ pub struct Heap<'ir> {
     module: Module<'ir>,
     /// `None` outside Julia, where every allocation leaves the choice of a pool to the runtime.
     pools: Option<Pools>,
+    /// Finds the thread's slot, where that is known to be the home of its region.
+    regions: Option<Emitter<'ir>>,
 }
 
 impl<'ir> Heap<'ir> {
-    pub fn new(module: Module<'ir>, pools: Option<Pools>) -> Self {
-        Self { module, pools }
+    pub fn new(module: Module<'ir>, pools: Option<Pools>, regions: Option<Emitter<'ir>>) -> Self {
+        Self { module, pools, regions }
     }
 
     /// FinalLowerGC declares them all, used or not.
@@ -86,8 +89,14 @@ impl<'ir> Heap<'ir> {
         let word_bytes = u64::from(word.int_width().expect("an integer type") / 8);
         let emit = |service: Service, arguments: &[_]| {
             // A ccall may have declared the symbol already, with types of its own.
-            let callee = self.entry_point(service, reset_safe);
-            at.call_as(service.signature(self.module), callee.value(), arguments)
+            let mut callee = self.entry_point(service, reset_safe).value();
+            // Most reset sites run with no region, and then go straight to Julia's allocator.
+            if let Some(regions) = self.regions.as_ref().filter(|_| reset_safe) {
+                let region = regions.read(at, word, regions.slot(at), 0);
+                let is_outside = at.compare(IntPredicate::EQ, region, word.zero());
+                callee = at.select(is_outside, self.entry_point(service, false).value(), callee);
+            }
+            at.call_as(service.signature(self.module), callee, arguments)
         };
         let call = match size
             .as_uint()

@@ -18,6 +18,7 @@ pub use reset_sites::CarryResetSites;
 use self::frame::Frames;
 use self::heap::Heap;
 use self::site::{Operation, Site};
+use super::cancellation::{Emitter, Layout};
 use super::{Destination, FunctionPass, Outcome, Pass, Refusal, Setup};
 use crate::ir::{Analyses, AtomicOrdering, Builder, Change, Function, Pools};
 
@@ -42,7 +43,9 @@ impl FunctionPass for FinalLowerGc {
         let sites = site::find(function)?;
         reset_sites::remove_carriers(function);
         let module = function.module();
-        let heap = Heap::new(module, self.pools);
+        let in_jit = self.destination == Destination::Jit;
+        let regions = in_jit.then_some(Emitter { layout: Layout::STOCK, module, pgcstack });
+        let heap = Heap::new(module, self.pools, regions);
         if self.destination == Destination::Standalone {
             // Unused declarations show in IR text, but make no machine code.
             heap.declare_julia_entry_points();

@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_void};
 use std::mem::offset_of;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use libc::{REG_EFL, REG_RAX, REG_RDI, REG_RIP, REG_RSP, ucontext_t};
+use libc::{REG_EFL, REG_RAX, REG_RCX, REG_RDI, REG_RIP, REG_RSP, ucontext_t};
 
 /// The bytes below the stack pointer that a leaf function may be using.
 const RED_ZONE: usize = 128;
@@ -49,6 +49,13 @@ impl Context {
 
     pub fn is_on_alternate_stack(&self) -> bool {
         self.sp().wrapping_sub(self.0.uc_stack.ss_sp.addr()) < self.0.uc_stack.ss_size
+    }
+
+    /// The `syscall` instruction leaves the address after it in `rcx`. The kernel either fails an
+    /// interrupted call, or steps back to make it again.
+    pub fn is_blocked_in_system_call(&self) -> bool {
+        let has_failed = self.get(REG_RAX) as isize == -libc::EINTR as isize;
+        self.get(REG_RCX) == self.pc() + 2 || (self.get(REG_RCX) == self.pc() && has_failed)
     }
 
     /// Bit `n - 1` is set if signal `n` was blocked.

@@ -30,6 +30,10 @@ impl Context {
         match *self {}
     }
 
+    pub fn is_blocked_in_system_call(&self) -> bool {
+        match *self {}
+    }
+
     pub fn blocked_signals(&self) -> u64 {
         match *self {}
     }

@@ -108,3 +108,44 @@ define void @roots_too_early(ptr noalias nocapture %roots, ptr %task) {
   store ptr addrspace(10) null, ptr addrspace(10) %object
   ret void
 }
+
+; In an image for several processors, a call through a slot is as safe as the worst version.
+@pure.reloc_slot = hidden global ptr null
+@mixed.reloc_slot = hidden global ptr null
+@partial.reloc_slot = hidden global ptr null
+
+define void @pure(ptr %p) "julia.mv.clones"="4" {
+  ret void
+}
+
+define void @pure.2(ptr %p) "julia.mv.clone"="2" {
+  ret void
+}
+
+define void @mixed(ptr %p) "julia.mv.clones"="2" {
+  ret void
+}
+
+define void @mixed.1(ptr %p) "julia.mv.clone"="1" {
+  store i64 0, ptr %p
+  ret void
+}
+
+define void @partial(ptr %p) "julia.mv.clones"="2" {
+  ret void
+}
+
+; CHECK-LABEL: @calls_versions(
+; CHECK: call void %pure(ptr %p) {{.*}}!julia.reset_safe
+; CHECK-NEXT: call void %mixed(ptr %p){{$}}
+; CHECK-NEXT: call void %partial(ptr %p){{$}}
+define void @calls_versions(ptr %p) {
+  %pure = load ptr, ptr @pure.reloc_slot
+  %mixed = load ptr, ptr @mixed.reloc_slot
+  %partial = load ptr, ptr @partial.reloc_slot
+  call i32 @julia.cancellation_point()
+  call void %pure(ptr %p)
+  call void %mixed(ptr %p)
+  call void %partial(ptr %p)
+  ret void
+}
