@@ -12,7 +12,7 @@ use crate::passes::cancellation;
 use crate::runtime::allocation::{self, Big, Object, Small, Typed, allocate};
 use crate::runtime::julia::{CALLBACKS, Callbacks, Key, State, Task};
 use crate::runtime::situation::Situation;
-use crate::runtime::{attend, countdown, frames, region, signals, threads};
+use crate::runtime::{attend, countdown, frames, region, signals, threads, unwinder};
 
 /// Keeps all the general registers but `r11`, so that a loop need not spill them around its poll.
 // SAFETY: it passes its arguments on, with an aligned stack, and restores what it has pushed.
@@ -111,7 +111,10 @@ unsafe extern "C" fn rl_jl_poll(key: Key, site: Site) {
 
 #[unsafe(no_mangle)]
 extern "C" fn rl_jl_set_callbacks(callbacks: &Callbacks) {
-    CALLBACKS.get_or_init(|| *callbacks);
+    CALLBACKS.get_or_init(|| {
+        unwinder::install();
+        *callbacks
+    });
 }
 
 #[unsafe(no_mangle)]

@@ -27,4 +27,5 @@ pub mod source;
 pub mod stand_in;
 mod stragglers;
 pub mod threads;
+pub mod unwinder;
 mod watchdog;

@@ -88,6 +88,7 @@ pub fn cancel(handle: u64, cause: Cause) -> bool {
     let has_fired = graph.fired.len() > had_fired;
     drop(graph);
     super::threads::notify_cancelled();
+    super::unwinder::note_request();
     if has_fired {
         wake();
     }

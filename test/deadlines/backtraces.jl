@@ -1,0 +1,46 @@
+# Stops thousands of calls, in more places than libunwind's own cache holds.
+
+using RustLowering
+using Test
+
+const PLACES = 300
+const DEPTH = 10
+
+chain(place, level) = Symbol(:level_, place, :_, level)
+for place in 1:(PLACES ÷ DEPTH), level in 1:DEPTH
+    inner = level == DEPTH ? :(wait(Base.Event())) : :($(chain(place, level + 1))())
+    @eval @noinline $(chain(place, level))() = Base.donotdelete($inner)
+end
+const CALLS = Any[getglobal(Main, chain(place, 1)) for place in 1:(PLACES ÷ DEPTH)]
+
+function stop(call, seconds = 2.0e-5)
+    try
+        with_timeout(call, seconds)
+    catch error
+        error isa CancellationRequest || rethrow()
+        return catch_backtrace()
+    end
+end
+
+stop_many(count) = foreach(index -> stop(CALLS[mod1(index, end)]), 1:count)
+
+# libunwind maps its memory a page at a time, and the kernel joins those pages to their neighbours.
+function mapped_kilobytes()
+    line = only(filter(startswith("VmData"), readlines("/proc/self/status")))
+    return parse(Int, split(line)[2])
+end
+
+function growth(count)
+    GC.gc()
+    before = mapped_kilobytes()
+    foreach(_ -> (stop_many(300); GC.gc(false)), 1:(count ÷ 300))
+    return mapped_kilobytes() - before
+end
+
+@testset "stops leak nothing through their backtraces" begin
+    growth(3000)
+    # With the small cache, each of these loses 1.3 kB.
+    @test growth(6000) < 1000
+    names = [frame.func for frame in stacktrace(stop(CALLS[1], 0.05))]
+    @test filter(in(chain.(1, 1:DEPTH)), names) == chain.(1, DEPTH:-1:1)
+end
