@@ -70,3 +70,26 @@ let Word = Union{Int32, UInt32, Int64, UInt64}, two = (BigInt, BigInt)
         divert(INSTEAD, advice, which(f, types); only = types)
     end
 end
+
+# Base would allocate the string first. Each stop would leave it as garbage, and no request cuts short
+# the collections that follow from that.
+@inline function integer_text(original, base::Int, pad::Int, f, number::BigInt)::String
+    is_long = 2 <= base <= 62 && pad <= 1 && is_long_text(nothing, base, number)
+    is_long && governing_source() !== nothing || return original(base, pad, f, number)
+    return inferencebarrier(long_text)(base, number)
+end
+
+function long_text(base::Int, number::BigInt)::String
+    digits = Ref(Ptr{UInt8}(0))
+    try
+        # With room for the sign and the zero byte.
+        protected(() -> digits[] = Libc.malloc(MPZ.sizeinbase(number, base) + 2))
+        digits[] == C_NULL && throw(OutOfMemoryError())
+        MPZ.get_str!(digits[], base, number)
+        return unsafe_string(digits[])
+    finally
+        Libc.free(digits[])
+    end
+end
+
+divert(INSTEAD, integer_text, keyword_body(string, (BigInt,)); only = Tuple{Int, Int, Any, BigInt})

@@ -76,6 +76,7 @@ integers() = (
     big(3)^300_000,
     factorial(big(20_000)),
     string(-A),
+    [string(n; base, pad) for n in (A, -A), base in (2, 16, 37, 62), pad in (0, 1, 400_000)],
     parse(BigInt, string(B)),
     tryparse(BigInt, string(B) * "x"),
     6A // -4B,
@@ -95,14 +96,18 @@ end
 @testset "results are the same, and so are errors" begin
     @test limited(integers) == integers()
     @test limited(floats) == floats()
+    @test_throws ArgumentError limited(() -> string(A; base = 63))
     @test_throws DomainError limited(precisely(() -> log(BigFloat(-1)), 70_000))
     @test_throws DomainError limited(precisely(() -> sqrt(BigFloat(-1)), 70_000))
 end
 
 @testset "a call starts no collection, and what it keeps is counted" begin
+    write_huge() = string(HUGE)
+    @test is_stopped_inside(write_huge) && is_stopped(write_huge)
     before = Base.gc_num().pause
     @test all(_ -> is_stopped(() -> HUGE * HALF, 0.002), 1:40)
     @test Base.gc_num().pause - before <= 1
+    @test @allocated(is_stopped(write_huge, 0.002)) < 1 << 20
     @test limited(() -> @allocated A * B) >= (ndigits(A; base = 2) + ndigits(B; base = 2)) ÷ 8
 end
 
