@@ -21,11 +21,12 @@ static REQUESTS: AtomicUsize = AtomicUsize::new(0);
 /// Empty once the cache is large.
 static UNWINDER: Mutex<Option<Unwinder>> = Mutex::new(None);
 
-/// The first two are libunwind's. The others are Julia's, for the lock that its profiler reads under.
+/// The first two are libunwind's. The others are Julia's, for its profiler.
 #[repr(C)]
 struct Unwinder {
     address_space: &'static usize,
     set_cache_size: unsafe extern "C" fn(space: usize, entries: usize, flags: c_int) -> c_int,
+    is_profiling: unsafe extern "C" fn() -> c_int,
     exclude_profiler: unsafe extern "C" fn() -> c_int,
     admit_profiler: unsafe extern "C" fn(),
 }
@@ -37,9 +38,10 @@ pub(super) fn note_request() {
 /// Call it once, from Julia code. It does nothing for a Julia that has another unwinder.
 pub fn install() {
     let prefix = format!("_UL{}", std::env::consts::ARCH);
-    let names: [&str; 4] = [
+    let names: [&str; 5] = [
         &format!("{prefix}_local_addr_space"),
         &format!("{prefix}_set_cache_size"),
+        "ijl_profile_is_running",
         "jl_lock_profile_wr",
         "jl_unlock_profile_wr",
     ];
@@ -50,7 +52,7 @@ pub fn install() {
     });
     if addresses.iter().all(|address| !address.is_null()) {
         // SAFETY: the symbols have the types of the fields, in their order, and are never unloaded.
-        let unwinder = unsafe { std::mem::transmute::<[*mut c_void; 4], Unwinder>(addresses) };
+        let unwinder = unsafe { std::mem::transmute::<[*mut c_void; 5], Unwinder>(addresses) };
         *UNWINDER.lock() = Some(unwinder);
         set_pre_gc_callback(enlarge_cache, 1);
     }
@@ -60,13 +62,15 @@ extern "C" fn enlarge_cache(_full: c_int) {
     if REQUESTS.load(Relaxed) < MANY_REQUESTS {
         return;
     }
-    let Some(unwinder) = UNWINDER.lock().take() else { return };
     // SAFETY: the world is stopped, and a backtrace has no safepoint. That leaves the profiler's
-    // thread, which takes its lock before it suspends any other.
-    unsafe {
-        if (unwinder.exclude_profiler)() != 0 {
+    // thread. It samples tasks only while a profile runs, which only Julia code can start, and whose
+    // end waits for the last sample. A peek may start at any time, but samples under the lock.
+    UNWINDER.lock().take_if(|unwinder| unsafe {
+        let is_alone = (unwinder.is_profiling)() == 0 && (unwinder.exclude_profiler)() != 0;
+        if is_alone {
             (unwinder.set_cache_size)(*unwinder.address_space, ENTRIES, 0);
             (unwinder.admit_profiler)();
         }
-    }
+        is_alone
+    });
 }

@@ -1,5 +1,6 @@
 # Stops thousands of calls, in more places than libunwind's own cache holds.
 
+using Profile
 using RustLowering
 using Test
 
@@ -35,6 +36,27 @@ function growth(count)
     before = mapped_kilobytes()
     foreach(_ -> (stop_many(300); GC.gc(false)), 1:(count ÷ 300))
     return mapped_kilobytes() - before
+end
+
+function growth_in_collection()
+    before = mapped_kilobytes()
+    GC.enable(true)
+    GC.gc(false)
+    GC.enable(false)
+    return mapped_kilobytes() - before
+end
+
+# The large cache maps 6 MB. The profiler of tasks unwinds under no lock, and would lose the old one.
+@testset "the cache is not replaced under a profiler" begin
+    stop_many(30)
+    Profile.init(; n = 10^4)
+    growth_in_collection()
+    stop_many(1000)
+    Profile.start_timer(true)
+    while_profiling = growth_in_collection()
+    Profile.stop_timer()
+    @test while_profiling < 4000 < growth_in_collection()
+    GC.enable(true)
 end
 
 @testset "stops leak nothing through their backtraces" begin
