@@ -32,9 +32,9 @@ function mapped_kilobytes()
 end
 
 function growth(count)
-    GC.gc()
     before = mapped_kilobytes()
-    foreach(_ -> (stop_many(300); GC.gc(false)), 1:(count ÷ 300))
+    stop_many(count)
+    GC.gc(false)
     return mapped_kilobytes() - before
 end
 
@@ -60,9 +60,8 @@ end
 end
 
 @testset "stops leak nothing through their backtraces" begin
-    growth(3000)
-    # With the small cache, each of these loses 1.3 kB.
-    @test growth(6000) < 1000
+    # With the small cache, each stop loses 1.3 kB. A few early rounds also map 8 MB for Julia.
+    @test count(>(50), [growth(300) for _ in 1:30]) <= 4
     names = [frame.func for frame in stacktrace(stop(CALLS[1], 0.05))]
     @test filter(in(chain.(1, 1:DEPTH)), names) == chain.(1, DEPTH:-1:1)
 end
