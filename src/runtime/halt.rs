@@ -22,6 +22,7 @@ use super::machine::Context;
 const LONGEST_BRIEF_HALT: Duration = Duration::from_millis(20);
 const BETWEEN_LOOKS: Duration = Duration::from_micros(100);
 
+static IS_STOP_FEIGNED: AtomicBool = AtomicBool::new(false);
 static IS_BRIEF_HALT: AtomicBool = AtomicBool::new(false);
 /// How many handlers may have seen that flag set, and have not returned.
 static BRIEFLY_HALTED: AtomicUsize = AtomicUsize::new(0);
@@ -31,18 +32,35 @@ static LOCKING_CODE: OnceCell<Vec<Range<usize>>> = OnceCell::new();
 static IGNORES_LOCKS: AtomicBool = AtomicBool::new(false);
 static HAS_HALTED_FOR_GOOD: AtomicBool = AtomicBool::new(false);
 
-/// During `action`, a signal halts each thread that a collection would wait for.
+/// Whether a collection that thinks the world stopped may have met a halted thread. That may be at any
+/// instruction, or running again. Such a collection calls its callbacks, and does nothing else.
+pub(super) fn is_stop_feigned() -> bool {
+    IS_STOP_FEIGNED.load(SeqCst) || LOCKING_CODE.get().is_some()
+}
+
+/// Repeats `action` while a collection `is_under_way`. Meanwhile a signal halts each thread that the
+/// collection would wait for.
 ///
 /// # Safety
-/// Collections are off, and stay so until any that has begun is over.
-pub(super) unsafe fn briefly(action: impl FnOnce()) {
+/// Collections are off, and stay so until this returns. If `is_under_way` denies one that has begun, they
+/// stay off for good.
+pub(super) unsafe fn briefly(is_under_way: impl Fn() -> bool, action: impl Fn()) {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock();
-    IS_BRIEF_HALT.store(true, SeqCst);
-    action();
-    IS_BRIEF_HALT.store(false, SeqCst);
-    while BRIEFLY_HALTED.load(SeqCst) != 0 {
-        sleep(BETWEEN_LOOKS);
+    // A collection may begin just after a look, and still see a flag. So another look follows each.
+    while is_under_way() {
+        IS_STOP_FEIGNED.store(true, SeqCst);
+        while is_under_way() {
+            IS_BRIEF_HALT.store(true, SeqCst);
+            while is_under_way() {
+                action();
+            }
+            IS_BRIEF_HALT.store(false, SeqCst);
+            while BRIEFLY_HALTED.load(SeqCst) != 0 {
+                sleep(BETWEEN_LOOKS);
+            }
+        }
+        IS_STOP_FEIGNED.store(false, SeqCst);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicPtr, Ordering::SeqCst};
 
 use once_cell::sync::OnceCell;
 
@@ -175,6 +176,16 @@ impl State {
         field!(self, PTLS_SAFEPOINT, *const usize)
     }
 
+    /// Has the thread read `to` at its safepoints, if it reads `from` now.
+    ///
+    /// # Safety
+    /// `to` is in one of Julia's safepoint pages, and is unreadable during any collection.
+    pub unsafe fn replace_safepoint(self, from: *const usize, to: *const usize) {
+        // SAFETY: Julia treats the field as an atomic pointer, which other threads write.
+        let field = unsafe { AtomicPtr::from_ptr(self.0.add(PTLS_SAFEPOINT).cast().as_ptr()) };
+        _ = field.compare_exchange(from.cast_mut(), to.cast_mut(), SeqCst, SeqCst);
+    }
+
     /// Runs `action`, in which no safepoint stops the thread.
     ///
     /// # Safety
@@ -189,7 +200,8 @@ impl State {
     /// Runs `action`, during which Julia takes the thread to be waiting at a safepoint.
     ///
     /// # Safety
-    /// This is the running thread's state, and no collection runs meanwhile.
+    /// This is the running thread's state, and it uses no Julia object until any collection that
+    /// runs meanwhile is over. Unless it is at a safepoint, none may run.
     pub unsafe fn as_if_at_safepoint<T>(self, action: impl FnOnce() -> T) -> T {
         const WAITING: i8 = 1;
         // SAFETY: as for this function.

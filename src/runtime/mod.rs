@@ -11,6 +11,7 @@ pub mod frames;
 pub mod guard;
 mod halt;
 mod handlers;
+mod holding;
 pub mod interrupt;
 pub mod julia;
 pub mod layout;

@@ -17,7 +17,7 @@ use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashSet;
 
 use super::julia::State;
-use super::stragglers::{Outsider, holding, is_busy};
+use super::stragglers::{Outsider, is_busy};
 use super::{attend, halt, source};
 
 const PERIOD: Duration = Duration::from_millis(5);
@@ -165,7 +165,7 @@ impl Scout {
     fn find_stragglers(&mut self) {
         let is_new = |number: &usize| !self.stragglers.contains(number) && is_busy(*number);
         let busy: Vec<_> = self.pool.clone().filter(is_new).collect();
-        holding(&busy, || {
+        self.own.holding(&busy, |_| {
             let started = Instant::now();
             while busy.iter().copied().any(is_busy) && started.elapsed() < TIME_TO_ANSWER {
                 // A thread that answers waits for the scout, and most answer at once.
@@ -178,7 +178,7 @@ impl Scout {
     }
 
     fn await_stragglers(&mut self) {
-        holding(&self.stragglers.clone(), || {
+        self.own.holding(&self.stragglers.clone(), |own| {
             let started = Instant::now();
             while self.stragglers.iter().copied().all(is_busy) && started.elapsed() < 2 * PERIOD {
                 sleep(PAUSE);
@@ -186,7 +186,7 @@ impl Scout {
             self.stragglers.retain(|&number| is_busy(number));
             // Before the last one goes on to its next foreign call, so that it can collect first.
             if self.stragglers.is_empty() {
-                self.turn_collections_off(false);
+                own.turn_collections_off(false);
             }
         });
     }

@@ -22,7 +22,7 @@ use super::julia::State;
 use super::machine::{self, Context};
 use super::region::{self, Published};
 use super::threads::Thread;
-use super::{abandon, halt, handlers, libraries, watchdog};
+use super::{abandon, halt, handlers, holding, libraries, watchdog};
 
 type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 
@@ -221,7 +221,12 @@ unsafe extern "C" fn on_fault(signal: c_int, info: *mut libc::siginfo_t, context
     let published = thread.map_or(0, Thread::unpublish);
     // SAFETY: these are the arguments that the kernel would have passed to it.
     unsafe { original(signal, info, context) };
-    if let Some(thread) = thread.filter(|_| published != 0 && place() == before) {
+    let Some(thread) = thread.filter(|_| place() == before) else { return };
+    if let (libc::SIGSEGV, Some(state)) = (signal, thread.state()) {
+        // SAFETY: the fault has an address, and the instruction that met it is the next to run.
+        unsafe { holding::after_fault(state, (*info).si_addr().addr()) };
+    }
+    if published != 0 {
         thread.publish(published);
         // Either a requester sees the region, or this sees the request.
         fence(SeqCst);

@@ -9,16 +9,14 @@ use std::ffi::c_int;
 use std::thread::sleep;
 use std::time::Duration;
 
-use super::halt;
 use super::julia::State;
 use super::threads::{self, Thread};
+use super::{halt, holding};
 
 const BETWEEN_SIGNALS: Duration = Duration::from_micros(200);
 
 unsafe extern "C" {
     fn ijl_gc_enable(on: c_int) -> c_int;
-    safe fn ijl_safepoint_suspend_thread(thread: c_int, wait: c_int) -> c_int;
-    safe fn ijl_safepoint_resume_thread(thread: c_int) -> c_int;
 }
 
 /// The running thread, which is in a `gc_safe` call and so goes on during a collection.
@@ -55,14 +53,9 @@ impl Outsider {
     /// Turns collections off, and returns when none is under way, or when it `gives_up`.
     pub(super) fn call_off(&mut self, gives_up: impl Fn() -> bool) {
         self.turn_collections_off(true);
+        let goes_on = || self.has_collection_begun() && !gives_up();
         // SAFETY: collections are off. Whoever gives up leaves them so.
-        unsafe {
-            halt::briefly(|| {
-                while self.has_collection_begun() && !gives_up() {
-                    self.signal(is_busy);
-                }
-            });
-        }
+        unsafe { halt::briefly(goes_on, || self.signal(is_busy)) };
     }
 
     /// Signals some threads, and has whatever waits for a safepoint look again.
@@ -70,22 +63,16 @@ impl Outsider {
         let numbered = threads::all().iter().enumerate();
         numbered.filter(|&(number, _)| is_chosen(number)).for_each(|(_, one)| one.mailbox.signal());
         sleep(BETWEEN_SIGNALS);
-        holding(&[self.state.tid()], || {});
+        holding::wake_collector(self.state);
+    }
+
+    /// Has each of these threads wait at its next safepoint until `action` has returned.
+    pub(super) fn holding(&mut self, numbers: &[usize], action: impl FnOnce(&mut Self)) {
+        holding::holding(self.state, numbers, || action(self));
     }
 }
 
 /// Whether a collection would have to wait for the thread.
 pub(super) fn is_busy(number: usize) -> bool {
     threads::all().get(number).and_then(Thread::state).is_some_and(State::is_gc_unsafe)
-}
-
-/// Has each of these threads wait at its next safepoint until `action` has returned.
-pub(super) fn holding(numbers: &[usize], action: impl FnOnce()) {
-    for &number in numbers {
-        ijl_safepoint_suspend_thread(number as c_int, 0);
-    }
-    action();
-    for &number in numbers {
-        ijl_safepoint_resume_thread(number as c_int);
-    }
 }

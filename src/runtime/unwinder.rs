@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use parking_lot::Mutex;
 
 use super::collector::set_pre_gc_callback;
+use super::halt;
 
 /// The most that libunwind allows. Only the entries in use are resident, at about 200 bytes each.
 const ENTRIES: usize = 1 << 15;
@@ -59,7 +60,7 @@ pub fn install() {
 }
 
 extern "C" fn enlarge_cache(_full: c_int) {
-    if REQUESTS.load(Relaxed) < MANY_REQUESTS {
+    if REQUESTS.load(Relaxed) < MANY_REQUESTS || halt::is_stop_feigned() {
         return;
     }
     // SAFETY: the world is stopped, and a backtrace has no safepoint. That leaves the profiler's

@@ -28,6 +28,7 @@ end
 finish(request) = wait(request.abandoned.task; throw = false)
 collections() = Base.gc_num().pause
 collects() = timedwait(() -> (before = collections(); GC.gc(false); collections() > before), 30)
+times_tapes_were_emptied() = unsafe_load(cglobal((:rl_collections, RustLowering.LIBRARY), Int))
 are_collections_off() = @ccall(jl_get_gc_disable_counter()::Cuint) > 0
 churn(megabytes) = foreach(_ -> Base.donotdelete(zeros(UInt8, 2^20)), 1:megabytes)
 
@@ -90,15 +91,19 @@ end
         while !is_in[]
             yield()
         end
-        return GC.gc(false)
+        before = (collections(), times_tapes_were_emptied())
+        GC.gc(false)
+        return (collections(), times_tapes_were_emptied()) .> before
     end
     for is_warm in (false, true, true)
         is_warm || open_gate(gate)
         is_in[] = false
         collector = @async collect_at_once()
         request = request_of(work, is_warm ? 0.3 : 100)
-        wait(collector)
+        has_collected, has_emptied_tapes = fetch(collector)
         is_warm || continue
+        # A halted thread may be in the middle of using its own.
+        @test has_emptied_tapes == has_collected
         @test request.abandoned.reason === :foreign_call
         churn(50)
         open_gate(gate)

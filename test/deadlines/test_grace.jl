@@ -4,6 +4,10 @@
     @test result.exitcode == 7 && endswith(result.output, "finalizers ran alone\n")
 end
 
+@testset "the world stays stopped" begin
+    @test passes_in_child(`-t2,1 $(joinpath(@__DIR__, "stopped_world.jl"))`)
+end
+
 @testset "without an interactive thread, the call is refused" begin
     result = run_julia(`-t2,0 -e "using RustLowering; with_timeout(() -> exit(0), 1; grace = 1)"`)
     @test !result.ok && occursin("Start Julia with --threads=2,1", result.output)

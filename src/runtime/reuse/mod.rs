@@ -35,6 +35,7 @@ pub use take::{take_memory, take_object};
 pub use trace::keep;
 
 use super::collector::set_pre_gc_callback;
+use super::halt;
 use super::julia::Object;
 use crate::abi::{SLOT_STRIDE, TapeHead};
 
@@ -96,6 +97,9 @@ pub fn start(poisons: bool, copier: Copier) {
 }
 
 extern "C" fn empty_tapes(_full: c_int) {
+    if halt::is_stop_feigned() {
+        return;
+    }
     COLLECTIONS.fetch_add(2, Relaxed);
     for tape in TAPES[..IN_USE.load(SeqCst)].iter().filter(|tape| tape.has_entries()) {
         tape.flush();
