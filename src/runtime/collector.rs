@@ -5,6 +5,10 @@
 //! to a safepoint. A SIGINT that Julia delivers at a safepoint arrives the same way.
 
 use std::ffi::{c_int, c_void};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, fence};
+use std::thread::sleep;
+use std::time::Duration;
 
 use super::julia::State;
 use super::threads::{self, Reason, Thread};
@@ -14,6 +18,15 @@ unsafe extern "C" {
     /// Julia also calls these for a collection that is called off: see [`halt::is_stop_feigned`].
     #[link_name = "ijl_gc_set_cb_pre_gc"]
     pub(super) safe fn set_pre_gc_callback(callback: extern "C" fn(full: c_int), enable: c_int);
+}
+
+static IS_WORLD_STOPPED: AtomicBool = AtomicBool::new(false);
+
+/// For the signal handler. A thread that seems to run Julia code meanwhile is on its way back from a
+/// wait, and must be left to reach the safepoint that follows.
+pub(super) fn is_world_stopped() -> bool {
+    fence(SeqCst);
+    IS_WORLD_STOPPED.load(SeqCst)
 }
 
 /// Call it once. After an error, collections wait for loops as they do in stock Julia.
@@ -29,9 +42,13 @@ pub(super) fn install(state: State) -> Result<(), String> {
 }
 
 unsafe extern "C" fn protect(address: *mut c_void, length: usize, protection: c_int) -> c_int {
+    let page = holding::page_of(address.addr());
+    if page == Some(holding::COLLECTION_PAGE) {
+        IS_WORLD_STOPPED.store(false, SeqCst);
+    }
     // SAFETY: this is the call that Julia meant to make.
     let result = unsafe { holding::protect(address, length, protection) };
-    if result == 0 && protection == libc::PROT_NONE && holding::page_of(address.addr()).is_some() {
+    if result == 0 && protection == libc::PROT_NONE && page.is_some() {
         let own = signals::current_thread().map(std::ptr::from_ref);
         let is_other = |thread: &&Thread| Some(std::ptr::from_ref(*thread)) != own;
         threads::request(threads::all().iter().filter(is_other), Reason::Safepoint);
@@ -43,7 +60,12 @@ unsafe extern "C" fn protect(address: *mut c_void, length: usize, protection: c_
 }
 
 extern "C" fn world_is_stopped(_full: c_int) {
+    IS_WORLD_STOPPED.store(holding::is_collection_seen(), SeqCst);
     for thread in threads::all() {
+        // A signal may just have sent it elsewhere. Either the handler sees the flag, or this sees that.
+        while thread.state().is_some_and(State::is_gc_unsafe) && !halt::is_stop_feigned() {
+            sleep(Duration::from_micros(20));
+        }
         thread.take(Reason::Safepoint);
         if !halt::is_stop_feigned() {
             thread.forget_keys();

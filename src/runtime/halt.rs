@@ -23,6 +23,7 @@ const LONGEST_BRIEF_HALT: Duration = Duration::from_millis(20);
 const BETWEEN_LOOKS: Duration = Duration::from_micros(100);
 
 static IS_STOP_FEIGNED: AtomicBool = AtomicBool::new(false);
+static IS_COLLECTING_OVER: AtomicBool = AtomicBool::new(false);
 static IS_BRIEF_HALT: AtomicBool = AtomicBool::new(false);
 /// How many handlers may have seen that flag set, and have not returned.
 static BRIEFLY_HALTED: AtomicUsize = AtomicUsize::new(0);
@@ -35,15 +36,21 @@ static HAS_HALTED_FOR_GOOD: AtomicBool = AtomicBool::new(false);
 /// Whether a collection that thinks the world stopped may have met a halted thread. That may be at any
 /// instruction, or running again. Such a collection calls its callbacks, and does nothing else.
 pub(super) fn is_stop_feigned() -> bool {
-    IS_STOP_FEIGNED.load(SeqCst) || LOCKING_CODE.get().is_some()
+    IS_STOP_FEIGNED.load(SeqCst) || IS_COLLECTING_OVER.load(SeqCst)
+}
+
+/// # Safety
+/// Collections are off, and stay so.
+pub(super) unsafe fn feign_for_good() {
+    IS_COLLECTING_OVER.store(true, SeqCst);
 }
 
 /// Repeats `action` while a collection `is_under_way`. Meanwhile a signal halts each thread that the
 /// collection would wait for.
 ///
 /// # Safety
-/// Collections are off, and stay so until this returns. If `is_under_way` denies one that has begun, they
-/// stay off for good.
+/// Collections are off, and stay so until this returns. `is_under_way` denies one that has begun only
+/// after [`feign_for_good`].
 pub(super) unsafe fn briefly(is_under_way: impl Fn() -> bool, action: impl Fn()) {
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock();
@@ -78,6 +85,8 @@ pub(super) unsafe fn for_good() {
             end_process(status);
         }
     }
+    // SAFETY: as for this function.
+    unsafe { feign_for_good() };
     on_exit(skip_destructors, std::ptr::null_mut());
     LOCKING_CODE.get_or_init(|| [libraries::runtime_code(), libraries::c_library_code()].concat());
 }
@@ -136,6 +145,10 @@ fn await_end_of_brief_halt() {
 fn may_halt_for_good(state: State, context: &Context, locking_code: &[Range<usize>]) -> bool {
     // Finalizers may need the event loop and the compiler.
     if state.runtime_locks() != 0 || state.is_compiling() || context.is_on_alternate_stack() {
+        return false;
+    }
+    // The exiting thread waits for a collection that has begun.
+    if state.is_waiting() {
         return false;
     }
     if state.locks() != 0 && !IGNORES_LOCKS.load(SeqCst) {

@@ -18,7 +18,7 @@ unsafe extern "C" {
 }
 
 /// Julia's safepoint pages are adjacent. These are the numbers of the last two.
-const COLLECTION_PAGE: usize = 2;
+pub(super) const COLLECTION_PAGE: usize = 2;
 const HOLD_PAGE: usize = 3;
 
 /// The address of the first, or zero if Julia's calls of `mprotect` are not seen.
@@ -50,6 +50,11 @@ pub(super) fn install(state: State) {
 pub(super) fn page_of(address: usize) -> Option<usize> {
     let first = Some(PAGES.load(SeqCst)).filter(|&first| first != 0)?;
     Some(address.checked_sub(first)? / page_size()).filter(|&page| page <= HOLD_PAGE)
+}
+
+/// For the collecting thread: whether its collection was seen to begin, as its end then will be.
+pub(super) fn is_collection_seen() -> bool {
+    IS_COLLECTING.load(Relaxed)
 }
 
 /// Makes Julia's call of `mprotect`, and keeps the page for holds unreadable during a collection.

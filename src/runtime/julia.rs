@@ -10,6 +10,9 @@ use super::situation::Situation;
 use crate::abi::Site;
 use crate::abi::julia::*;
 
+/// A `gc_state`.
+const WAITING: i8 = 1;
+
 /// A scope or a token: what a check is made against.
 pub type Key = *mut c_void;
 
@@ -129,6 +132,11 @@ impl State {
         field!(self, PTLS_GC_STATE, i8) == 0
     }
 
+    /// Whether it collects, or waits at a safepoint.
+    pub fn is_waiting(self) -> bool {
+        field!(self, PTLS_GC_STATE, i8) == WAITING
+    }
+
     pub fn is_in_finalizer(self) -> bool {
         field!(self, PTLS_IN_FINALIZER, i16) != 0
     }
@@ -203,7 +211,6 @@ impl State {
     /// This is the running thread's state, and it uses no Julia object until any collection that
     /// runs meanwhile is over. Unless it is at a safepoint, none may run.
     pub unsafe fn as_if_at_safepoint<T>(self, action: impl FnOnce() -> T) -> T {
-        const WAITING: i8 = 1;
         // SAFETY: as for this function.
         unsafe { self.with_field(PTLS_GC_STATE, WAITING, action) }
     }

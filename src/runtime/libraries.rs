@@ -23,11 +23,13 @@ pub(super) fn runtime_code() -> Vec<Range<usize>> {
     loaded().into_iter().filter(is_runtime).flat_map(|library| library.code).collect()
 }
 
-/// The code of the C library, which has the allocator and the locks.
+/// The code of the C library, which has the allocator and the locks, and the kernel's that it calls.
 pub(super) fn c_library_code() -> Vec<Range<usize>> {
     let allocator = libc::malloc as unsafe extern "C" fn(_) -> _ as usize;
     let locks = libc::pthread_mutex_lock as unsafe extern "C" fn(_) -> _ as usize;
-    let is_c = |library: &Library| library.holds(allocator) || library.holds(locks);
+    // SAFETY: getauxval only reads the process's auxiliary vector.
+    let clocks = unsafe { libc::getauxval(libc::AT_SYSINFO_EHDR) } as usize;
+    let is_c = |library: &Library| [allocator, locks, clocks].iter().any(|&at| library.holds(at));
     loaded().into_iter().filter(is_c).flat_map(|library| library.code).collect()
 }
 

@@ -22,7 +22,7 @@ use super::julia::State;
 use super::machine::{self, Context};
 use super::region::{self, Published};
 use super::threads::Thread;
-use super::{abandon, halt, handlers, holding, libraries, watchdog};
+use super::{abandon, collector, halt, handlers, holding, libraries, watchdog};
 
 type Handler = unsafe extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 
@@ -161,7 +161,7 @@ enum Delivery {
 /// Whether the interrupted instruction belongs to the region: Julia code or an asserted callee.
 fn is_in_own_code(published: usize, state: State, context: &Context) -> bool {
     // A collection may be under way.
-    if !state.is_gc_unsafe() {
+    if !state.is_gc_unsafe() || collector::is_world_stopped() {
         return false;
     }
     // A lazy binding, or one of our entry points on its way in or out.

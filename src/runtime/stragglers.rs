@@ -53,8 +53,15 @@ impl Outsider {
     /// Turns collections off, and returns when none is under way, or when it `gives_up`.
     pub(super) fn call_off(&mut self, gives_up: impl Fn() -> bool) {
         self.turn_collections_off(true);
-        let goes_on = || self.has_collection_begun() && !gives_up();
-        // SAFETY: collections are off. Whoever gives up leaves them so.
+        let goes_on = || {
+            let is_given_up = gives_up();
+            if is_given_up {
+                // SAFETY: collections are off. Whoever gives up leaves them so.
+                unsafe { halt::feign_for_good() };
+            }
+            !is_given_up && self.has_collection_begun()
+        };
+        // SAFETY: as above.
         unsafe { halt::briefly(goes_on, || self.signal(is_busy)) };
     }
 

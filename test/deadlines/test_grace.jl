@@ -5,7 +5,9 @@
 end
 
 @testset "the world stays stopped" begin
-    @test passes_in_child(`-t2,1 $(joinpath(@__DIR__, "stopped_world.jl"))`)
+    result = run_julia(`-t2,1 $(joinpath(@__DIR__, "stopped_world.jl"))`)
+    result.ok || print(result.output)
+    @test result.ok && endswith(result.output, "finalizers ran\n")
 end
 
 @testset "without an interactive thread, the call is refused" begin
