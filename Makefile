@@ -35,7 +35,8 @@ test: build
 
 # Also the files that are too long for CI.
 test-all: test
-	$(JULIA) test/runtests.jl test_install test_artifact test_stuck_sets test_one_thread
+	$(JULIA) test/runtests.jl test_install test_artifact test_deployments test_workers \
+		julia_suite test_stuck_sets test_one_thread
 
 # Compares our passes with LLVM's on LLVM's regression inputs. See docs/statepoints.md.
 conformance: build

@@ -15,6 +15,9 @@ const SLOW_FIRST = split(
 const LONG = [
     "setup/test_install.jl",
     "setup/test_artifact.jl",
+    "setup/test_deployments.jl",
+    "setup/test_workers.jl",
+    "julia_suite/test_sample.jl",
     "deadlines/test_stuck_sets.jl",
     "streams/test_one_thread.jl",
 ]
