@@ -17,6 +17,7 @@ use parking_lot::Mutex;
 use super::julia::State;
 use super::libraries;
 use super::machine::Context;
+use super::signals::keeping_errno;
 
 /// The thread may hold a lock that the collector or the scout needs, so it goes on after this.
 const LONGEST_BRIEF_HALT: Duration = Duration::from_millis(20);
@@ -133,13 +134,12 @@ pub(super) fn deliver(state: State, context: &Context) {
 }
 
 fn await_end_of_brief_halt() {
-    // SAFETY: this is the thread's own `errno`, which the interrupted code may be about to read.
-    let (started, errno) = (Instant::now(), unsafe { *libc::__errno_location() });
-    while IS_BRIEF_HALT.load(SeqCst) && started.elapsed() < LONGEST_BRIEF_HALT {
-        sleep(BETWEEN_LOOKS);
-    }
-    // SAFETY: as above.
-    unsafe { *libc::__errno_location() = errno };
+    keeping_errno(|| {
+        let started = Instant::now();
+        while IS_BRIEF_HALT.load(SeqCst) && started.elapsed() < LONGEST_BRIEF_HALT {
+            sleep(BETWEEN_LOOKS);
+        }
+    });
 }
 
 fn may_halt_for_good(state: State, context: &Context, locking_code: &[Range<usize>]) -> bool {

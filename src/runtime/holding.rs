@@ -10,6 +10,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 use super::julia::State;
+use super::signals::keeping_errno;
 use super::threads::{self, Thread};
 
 unsafe extern "C" {
@@ -124,17 +125,14 @@ pub(super) unsafe fn after_fault(state: State, address: usize) {
     if page_of(address) != Some(HOLD_PAGE) {
         return;
     }
-    // SAFETY: the thread is at a safepoint, and passes it only when no collection is under way. The
-    // interrupted code may be about to read its `errno`.
-    unsafe {
-        let errno = *libc::__errno_location();
+    // SAFETY: the thread is at a safepoint, and passes it only when no collection is under way.
+    keeping_errno(|| unsafe {
         state.as_if_at_safepoint(|| {
             while IS_HOLDING.load(SeqCst) == 1 {
                 futex(libc::FUTEX_WAIT, 1);
             }
         });
-        *libc::__errno_location() = errno;
-    }
+    });
 }
 
 fn futex(operation: c_int, value: c_int) {

@@ -77,6 +77,15 @@ pub(super) fn current_thread() -> Option<&'static Thread> {
     unsafe { libc::pthread_getspecific(INSTALLED.get()?.thread_key).cast::<Thread>().as_ref() }
 }
 
+/// For a handler that makes system calls: the interrupted code may be about to read `errno`.
+pub(super) fn keeping_errno(action: impl FnOnce()) {
+    // SAFETY: this is the thread's own `errno`.
+    let errno = unsafe { *libc::__errno_location() };
+    action();
+    // SAFETY: as above.
+    unsafe { *libc::__errno_location() = errno };
+}
+
 /// Why no signal can be delivered here, if none can.
 pub fn obstacle() -> Option<&'static str> {
     if !machine::is_supported() {
